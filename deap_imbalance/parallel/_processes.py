@@ -33,7 +33,8 @@ _THREAD_LIMITS = (
 
 def python_command(module: str, *arguments: str) -> list[str]:
     """Return the command that runs one of this package's modules."""
-    return [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
+    quietly = "-Wignore::SyntaxWarning"  # SCOOP's source raises some from Python 3.12 on.
+    return [sys.executable, "-P", quietly, "-m", f"{__package__}.{module}", *arguments]
 
 
 def worker_variables() -> dict[str, str]:

@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 from ._batches import batch_map, unwrapped
+from ._configuration import Configuration
 from ._pickling import dumps
 
 KEPT_FUNCTIONS = 3
@@ -83,14 +84,15 @@ class Items:
         if not iterables:
             raise TypeError("A map needs a function and at least one iterable.")
         self._rows = list(zip(*iterables, strict=False))
-        self._method = method
+        self._method, self._configuration = method, Configuration()
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def pickled(self, batch: slice) -> bytes:
         """Return one batch, as one sequence for each of the map's iterables."""
-        return dumps((self._method, list(zip(*self._rows[batch], strict=True))))
+        iterables = list(zip(*self._rows[batch], strict=True))
+        return dumps((self._method, self._configuration, iterables))
 
 
 class Runner:
@@ -127,10 +129,11 @@ class Runner:
 
 def run(function: Callable[..., Any], pickled_items: bytes) -> list[Any]:
     """Map one batch, and let nested fits know that they are nested."""
-    method, iterables = pickle.loads(pickled_items)
+    method, configuration, iterables = pickle.loads(pickled_items)
     token = in_task.set(True)
     try:
-        return batch_map(getattr(function, method) if method else function, *iterables)
+        with configuration.applied():
+            return batch_map(getattr(function, method) if method else function, *iterables)
     finally:
         in_task.reset(token)
 
