@@ -20,19 +20,24 @@ _TEST_SHARE = 0.3
 _FEWEST_TRAINING_ROWS = 2
 
 
-def read_input(args: argparse.Namespace) -> tuple[Rows, dict[str, Any]]:
+def read_input(args: argparse.Namespace, parameters: dict[str, Any]) -> tuple[Rows, dict[str, Any]]:
     """Return the rows, and the entries of run.json that describe them."""
-    options = _options.reading(args)
+    options, keeps = _options.reading(args), bool(parameters.get("keep_copies"))
     X, y, folds = _read(args, options)
     _check_labels(y, args.data)
     if args.groups is not None:
         check_choice("--groups column", args.groups, X.columns)
     if args.test is not None:
         X_test, y_test = _read_test(args, options, X, y)
+        labels = pd.concat([y, y_test])
+        originals = _originals(pd.concat([X, X_test], join="inner"), labels, args)
+        train, test = np.split(np.arange(len(originals)), [len(y)])
         split = f"tested on {args.test.name}"
     else:
-        train, test, split = _split(args, X, y, folds)
+        labels, originals = y, _originals(X, y, args)
+        train, test, split = _split(args, X, y, folds, np.arange(len(y)) if keeps else originals)
         X, y, X_test, y_test = X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test]
+    data.warn_of_split_copies(originals, labels, [(train, test)])
     groups = None
     if args.groups is not None:
         groups, X = X[args.groups], X.drop(columns=args.groups)
@@ -45,7 +50,8 @@ def read_input(args: argparse.Namespace) -> tuple[Rows, dict[str, Any]]:
     return Rows.of((X, y), (X_test, y_test), groups), {
         "data": Path(args.data).absolute().name,
         "split": split,
-        "positive": _positive(y, args.positive),
+        "positive": _positive(y[keeps | ~pd.Index(originals[train]).duplicated()], args.positive),
+        "copies": len(originals) - len(data.first_rows(originals)),
         "reading": {"target": y.name, **reading, "groups": args.groups},
     }
 
@@ -79,6 +85,12 @@ def _read_test(
     return data.read(args.test, like=(X, y), **options)
 
 
+def _originals(X: pd.DataFrame, y: pd.Series, args: argparse.Namespace) -> np.ndarray:
+    """Find the rows that are copies to a model, which sees no identifier and no group."""
+    with warnings.catch_warnings(action="ignore"):  # The fit gives them, for its own rows.
+        return data.prepare(X.drop(columns=args.groups or [], errors="ignore"), y).originals
+
+
 def _check_labels(y: pd.Series, source: str) -> None:
     counts = y.value_counts(sort=False)
     labels = counts.index.tolist()
@@ -96,7 +108,7 @@ def _check_labels(y: pd.Series, source: str) -> None:
 
 
 def _split(
-    args: argparse.Namespace, X: pd.DataFrame, y: pd.Series, folds: Any
+    args: argparse.Namespace, X: pd.DataFrame, y: pd.Series, folds: Any, originals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """Return the training rows, the test rows, and how they were chosen."""
     if folds and args.test_share is None:
@@ -109,15 +121,23 @@ def _split(
     share = _TEST_SHARE if args.test_share is None else args.test_share
     if share == 0:
         return np.arange(len(y)), np.arange(0), "nothing held out"
-    groups = None if args.groups is None else X[args.groups]
-    train, test = data.split(y, share, groups=groups, random_state=args.random_state)
-    if groups is not None:
+    if args.groups is not None:
+        train, test = data.split(y, share, groups=X[args.groups], random_state=args.random_state)
         return train, test, f"{100 * share:g}% held out by {args.groups}"
+    rows = data.first_rows(originals)
+    train, test = (
+        rows[side] for side in data.split(y.iloc[rows], share, random_state=args.random_state)
+    )
     # Learning a class of very few rows comes before testing on it.
     counts = y.iloc[train].value_counts()
     for label in counts.index[counts < _FEWEST_TRAINING_ROWS]:
         train = np.union1d(train, test[y.iloc[test] == label][:1])
-    return train, np.setdiff1d(test, train), f"{100 * share:g}% held out"
+    is_trained_on = np.isin(originals, train)
+    return (
+        np.flatnonzero(is_trained_on),
+        np.flatnonzero(~is_trained_on),
+        f"{100 * share:g}% held out",
+    )
 
 
 def _check_groups(groups: pd.Series, X_test: pd.DataFrame) -> None:

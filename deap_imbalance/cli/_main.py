@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import os
+import re
 import signal
 import sys
 import threading
@@ -14,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from . import evolve, plot, predict, resume, study
+from . import _options, evolve, plot, predict, resume, study
 
 _PROGRAM = "deap-imbalance"
 # Schedulers and launchers often deliver one stop twice. The echo must not cut the saving short.
@@ -94,7 +95,18 @@ def _say(kind: str, *parts: str) -> None:
     from tqdm import tqdm
 
     text = "; ".join(" ".join(map(str.strip, part.splitlines())).rstrip(".") for part in parts)
-    tqdm.write(f"{_PROGRAM}: {kind}: {text}", file=sys.stderr)
+    tqdm.write(f"{_PROGRAM}: {kind}: {_with_flags(text)}", file=sys.stderr)
+
+
+def _with_flags(text: str) -> str:
+    """Rewrite each `option=` that the library names as the command spells it."""
+    text = text.replace("`header=False`", "--no-header").replace("`header=True`", "--header")
+    return re.sub(r"`([a-z_]+)=([^`]*)`", _flag, text)
+
+
+def _flag(option: re.Match[str]) -> str:
+    name, value = option.groups()
+    return f"{_options.FLAGS.get(name, '--' + name.replace('_', '-'))} {value}".strip()
 
 
 @contextmanager

@@ -6,6 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+# Parameters that every method has, and their flags.
+FLAGS = {
+    "generations": "--generations",
+    "population_size": "--population",
+    "crossover_rate": "--crossover-rate",
+    "mutation_rate": "--mutation-rate",
+    "random_state": "--seed",
+    "positive": "--positive",
+}
 _READING = (
     *("target", "encoding", "delimiter", "decimal", "header", "skip"),
     *("missing", "categorical", "drop"),

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..data._cells import listed
+
 _METRICS = {
     "balanced_accuracy": "balanced accuracy",
     "g_mean": "G-mean",
@@ -29,6 +31,7 @@ def report(summary: dict[str, Any], generations: int, stopped: str | None) -> st
     reason = f" ({_REASONS.get(stopped, 'the method stopped early')})" if is_early else ""
     lines = [
         f"{summary['method']} on {summary['data']} ({summary['split']}, seed {summary['seed']})",
+        *_data_lines(summary),
         f"Trained on {sum(counts):,} rows of {len(classes)} classes, "
         f"{counts[classes.index(positive)]:,} of them labelled {positive!r}",
         f"Generation {summary['generation']} of {generations}{reason}: "
@@ -42,6 +45,19 @@ def report(summary: dict[str, Any], generations: int, stopped: str | None) -> st
             lines.append(f"  {name:<19}{'undefined' if test[key] is None else f'{test[key]:.3f}'}")
         lines += ["", *_confusion(test["confusion_matrix"], classes)]
     return "\n".join(lines)
+
+
+def _data_lines(summary: dict[str, Any]) -> list[str]:
+    used, left_out, copies = summary["columns"], summary["left_out"], summary["copies"]
+    lines = [
+        f"Labels: column {summary['label']!r}",
+        f"Columns used ({len(used):,}): {listed(used)}",
+    ]
+    if left_out:
+        lines.append(f"Columns left out ({len(left_out):,}): {listed(left_out)}")
+    if copies:
+        lines.append(f"Repeated rows: {copies:,} are copies of an earlier row")
+    return lines
 
 
 def _confusion(matrix: list[list[int]], classes: list[Any]) -> list[str]:

@@ -109,11 +109,21 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
             classes=range(len(rows.classes)),
             positive=rows.classes.index(settings.positive),
         )
+    names = [column["name"] for column in rows.columns]
+    is_used = [values != [] for values in model.model_.schema.encoder.categories_]
+    used, unused = (
+        [n for n, u in zip(names, is_used, strict=True) if u is v] for v in (True, False)
+    )
+    reading = settings.reading
     return {
         "method": settings.method,
         "data": settings.data,
         "split": settings.split,
         "seed": settings.parameters["random_state"],
+        "label": reading["target"],
+        "columns": used,
+        "left_out": [*reading["drop"], *filter(None, [reading["groups"]]), *unused],
+        "copies": settings.copies,
         "classes": rows.classes,
         "positive": settings.positive,
         "training_rows": np.bincount(rows.labels[rows.train]).tolist(),

@@ -10,16 +10,8 @@ from typing import Any
 from .._checks import check_choice
 from .._methods import METHODS, default_parameters
 from . import _backend, _options
+from ._options import FLAGS
 
-# Parameters that every method has, and their flags.
-_FLAGS = {
-    "generations": "--generations",
-    "population_size": "--population",
-    "crossover_rate": "--crossover-rate",
-    "mutation_rate": "--mutation-rate",
-    "random_state": "--seed",
-    "positive": "--positive",
-}
 _CONSTANTS = {"None": "null", "True": "true", "False": "false"}
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -126,7 +118,7 @@ def run(args: argparse.Namespace) -> None:
     parameters = _parameters(args)
     folder = RunFolder(args.out or _default_folder(args))
     folder.check_free(overwrite=args.overwrite)
-    rows, described = read_input(args)
+    rows, described = read_input(args, parameters)
     if args.positive is not None:
         parameters["positive"] = described["positive"]
     settings = Settings(args.method, parameters, **described)
@@ -153,11 +145,11 @@ def _parameters(args: argparse.Namespace) -> dict[str, Any]:
         name, equals, text = setting.partition("=")
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, not {setting!r}")
-        if flag := (_FLAGS | {"n_jobs": "--jobs"}).get(name):
+        if flag := (FLAGS | {"n_jobs": "--jobs"}).get(name):
             raise ValueError(f"{name} is set by {flag}, not by --set")
-        check_choice(f"{args.method} parameter", name, [p for p in parameters if p not in _FLAGS])
+        check_choice(f"{args.method} parameter", name, [p for p in parameters if p not in FLAGS])
         parameters[name] = _value(name, text, parameters[name])
-    return parameters | {name: value for name in _FLAGS if (value := vars(args)[name]) is not None}
+    return parameters | {name: value for name in FLAGS if (value := vars(args)[name]) is not None}
 
 
 def _value(name: str, text: str, default: Any) -> Any:

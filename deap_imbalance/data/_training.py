@@ -1,14 +1,16 @@
 """Checking a user's table and labels, and holding them as numbers."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, column_or_1d
 
+from ._copies import first_rows, originals
 from ._encoder import TableEncoder
+from ._leaks import warn_of_leaks
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class TrainingSet:
     schema : Schema
     digest : str
         Identifies the table, on every machine alike.
+    originals : ndarray of shape (rows,)
+        The first row that each is a copy of, or its own number; see `originals`.
 
     Examples
     --------
@@ -67,10 +71,31 @@ class TrainingSet:
     groups: np.ndarray | None
     schema: Schema
     digest: str
+    originals: np.ndarray = field(default_factory=lambda: np.arange(0))
+
+    @property
+    def is_copy(self) -> np.ndarray:
+        """Whether each row is a copy of an earlier one."""
+        return self.originals != np.arange(len(self.y))
+
+    def without_copies(self) -> Self:
+        """Return the originals alone."""
+        rows = first_rows(self.originals)
+        if len(rows) == len(self.y):
+            return self
+        groups = None if self.groups is None else self.groups[rows]
+        own = np.arange(len(rows))
+        return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, originals=own)
 
 
 def prepare(
-    X: Any, y: Any, *, positive: Any = None, groups: Any = None, min_class_rows: int = 2
+    X: Any,
+    y: Any,
+    *,
+    positive: Any = None,
+    groups: Any = None,
+    min_class_rows: int = 2,
+    keep_copies: bool = False,
 ) -> TrainingSet:
     """Check a table and its labels, and turn them into numbers.
 
@@ -86,10 +111,18 @@ def prepare(
         The subject that each row comes from.
     min_class_rows : int, default=2
         A smaller class is an error.
+    keep_copies : bool, default=False
+        Take every row for an original. By default a copy of a row does not count toward its
+        class's size, and our methods never validate on it while they train on its original.
 
     Returns
     -------
     TrainingSet
+
+    Warns
+    -----
+    UserWarning
+        If one column alone all but gives the label, as a row number does in a sorted file.
 
     Examples
     --------
@@ -115,15 +148,41 @@ def prepare(
         )
     if positive is not None and positive not in labels:
         raise ValueError(f"the positive class {positive!r} is not among the labels {labels}")
+    cells, names = _cells(matrix, encoder)
+    sources = originals(cells, codes)
+    warn_of_leaks(cells, codes, first_rows(sources), names)
+    if keep_copies:
+        sources = np.arange(len(codes))
+    counts = np.bincount(codes[first_rows(sources)])
     rarity = sorted(range(len(labels)), key=lambda c: (labels[c] != positive, counts[c], -c))
     schema = Schema(encoder, classes, tuple(rarity))
-    return TrainingSet(matrix, codes, group_codes, schema, encoder._digest)
+    return TrainingSet(matrix, codes, group_codes, schema, encoder._digest, sources)
+
+
+def _cells(matrix: np.ndarray, encoder: TableEncoder) -> tuple[np.ndarray, list[str]]:
+    """Return an encoded table with one number for each of the user's columns, and their names."""
+    names = list(getattr(encoder, "feature_names_in_", encoder.get_feature_names_out()))
+    if all(values is None for values in encoder.categories_):
+        return matrix, names
+    if not hasattr(encoder, "feature_names_in_"):
+        names = [f"x{number}" for number in range(encoder.n_features_in_)]
+    widths = [1 if values is None else len(values) for values in encoder.categories_]
+    parts = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
+    columns = [
+        part[:, 0] if part.shape[1] == 1 else (part > 0) @ np.arange(1, part.shape[1] + 1)
+        for part in parts
+    ]
+    return np.array(columns, dtype=float).T, names
 
 
 def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes and each row's code, refusing what cannot be labels."""
     # As objects, so that a NaN in a list of texts does not become the label "nan".
-    labels = column_or_1d(np.array(y, dtype=object) if isinstance(y, list) else y, warn=True)
+    # Likewise pandas' own types, whose integers and booleans would become floats.
+    kinds = [*y.dtypes] if isinstance(y, pd.DataFrame) else [getattr(y, "dtype", None)]
+    if isinstance(y, list) or any(map(pd.api.types.is_extension_array_dtype, kinds)):
+        y = np.array(y.astype(object) if hasattr(y, "astype") else y, dtype=object)
+    labels = column_or_1d(y, warn=True)
     codes, values = pd.factorize(labels)
     if (codes < 0).any():
         raise ValueError(

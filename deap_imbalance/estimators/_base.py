@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +29,7 @@ def _check_memory(toolbox: Toolbox, population_size: int) -> None:
         fitting = int(0.9 * (free_memory() - shared) / max(each, 1))
         if fitting < 1:
             return "pass fewer rows, or a smaller cache_size where the method has one"
-        return f"population_size={fitting} (--population {fitting}) would fit"
+        return f"`population_size={fitting}` would fit"
 
     require_memory(shared + population_size * each, f"a population of {population_size}", remedy)
 
@@ -43,6 +43,8 @@ class EvolvingEstimator(BaseEstimator):
     mutation_rate: float
     n_jobs: int | None
     random_state: Any
+    # The parameters that give back the method of a run stored in format 1.
+    _FORMAT_1: ClassVar[dict[str, Any]] = {"keep_copies": True}
 
     def fit(
         self,
@@ -82,6 +84,8 @@ class EvolvingEstimator(BaseEstimator):
             raise ValueError("a checkpoint needs a seed to continue from; set random_state")
         if isinstance(checkpoint, str | os.PathLike):
             checkpoint = Checkpoint(checkpoint)
+        if checkpoint is not None and checkpoint.format == 1:
+            vars(self).update(self._FORMAT_1)
         seed = as_seed(self.random_state)
         toolbox = self._toolbox(X, y, groups, seed)
         _check_memory(toolbox, self.population_size)

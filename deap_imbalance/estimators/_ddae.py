@@ -27,7 +27,7 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
     population_size : int, default=12
     generations : int, default=7
     crossover_rate, mutation_rate : float, default=1.0
-    objectives, validation_share, tune_weights, cache_size
+    objectives, validation_share, tune_weights, cache_size, keep_copies
         See `deap_imbalance.toolboxes.block_partitions`.
     positive : label, optional
         The rare class. By default it is found by count.
@@ -69,6 +69,7 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
         validation_share: float = 0.25,
         tune_weights: bool = True,
         cache_size: float = 64,
+        keep_copies: bool = False,
         positive: Any = None,
         n_jobs: int | None = None,
         random_state: int | None = None,
@@ -82,6 +83,7 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
         self.validation_share = validation_share
         self.tune_weights = tune_weights
         self.cache_size = cache_size
+        self.keep_copies = keep_copies
         self.positive = positive
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -100,6 +102,7 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
             validation_share=self.validation_share,
             tune_weights=self.tune_weights,
             cache_size=self.cache_size,
+            keep_copies=self.keep_copies,
             groups=groups,
             positive=self.positive,
             random_state=seed,

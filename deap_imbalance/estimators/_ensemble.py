@@ -30,7 +30,7 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
     population_size : int, default=20
     generations : int, default=5
     crossover_rate, mutation_rate : float, default=1.0
-    objectives, folds, sample_size
+    objectives, folds, sample_size, keep_copies
         See `deap_imbalance.toolboxes.ensemble_members`.
     positive : label, optional
         The class of interest; by default the rarest.
@@ -78,6 +78,7 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
         objectives: Sequence[str | Objective] = ("roc_pr_auc", "pfc"),
         folds: int = 4,
         sample_size: int = 400,
+        keep_copies: bool = False,
         positive: Any = None,
         n_jobs: int | None = None,
         random_state: int | None = None,
@@ -93,6 +94,7 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
         self.objectives = objectives
         self.folds = folds
         self.sample_size = sample_size
+        self.keep_copies = keep_copies
         self.positive = positive
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -107,6 +109,7 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
             sample_size=self.sample_size,
             threshold=self.threshold,
             cost_ratio=self.cost_ratio,
+            keep_copies=self.keep_copies,
             groups=groups,
             positive=self.positive,
             random_state=seed,

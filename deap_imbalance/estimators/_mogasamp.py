@@ -1,8 +1,10 @@
 """MOGASamp as a classifier and as a sampler."""
 
 from collections.abc import Sequence
+from itertools import permutations
 from typing import Any
 
+import imblearn  # noqa: F401 (it teaches scikit-learn to route metadata to fit_resample)
 import numpy as np
 from deap.base import Toolbox
 from sklearn.utils import _safe_indexing
@@ -28,6 +30,7 @@ class _MOGASamp(EvolvingEstimator):
         C: float = 1.0,
         gamma: float | None = None,
         cache_size: float = 256,
+        keep_copies: bool = False,
         positive: Any = None,
         n_jobs: int | None = None,
         random_state: int | None = None,
@@ -43,6 +46,7 @@ class _MOGASamp(EvolvingEstimator):
         self.C = C
         self.gamma = gamma
         self.cache_size = cache_size
+        self.keep_copies = keep_copies
         self.positive = positive
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -57,6 +61,7 @@ class _MOGASamp(EvolvingEstimator):
             C=self.C,
             gamma=self.gamma,
             cache_size=self.cache_size,
+            keep_copies=self.keep_copies,
             groups=groups,
             positive=self.positive,
             random_state=seed,
@@ -81,7 +86,7 @@ class MOGASampClassifier(_MOGASamp, EvolvingClassifier):
     crossover_rate, mutation_rate : float, default=1.0 and 0.05
     target : float or None, default=1.0
         Stop once a member's first objective reaches this.
-    objectives, sample_share, C, gamma, cache_size
+    objectives, sample_share, C, gamma, cache_size, keep_copies
         See `deap_imbalance.toolboxes.balanced_samples`.
     positive : label, optional
         The class of interest; by default the rarest.
@@ -141,10 +146,18 @@ class MOGASampSampler(_MOGASamp):
     [('abnormal', 49), ('normal', 49)]
     """
 
-    def fit_resample(self, X: Any, y: Any, **options: Any) -> tuple[Any, Any]:
+    def fit_resample(self, X: Any, y: Any, groups: Any = None, **options: Any) -> tuple[Any, Any]:
         """Fit, with the options of `fit`, and return the chosen rows of `X` and `y` as given."""
-        self.fit(X, y, **options)
+        self.fit(X, y, groups, **options)
         return _safe_indexing(X, self.sample_indices_), _safe_indexing(y, self.sample_indices_)
+
+    def get_metadata_routing(self) -> Any:
+        """Request ``groups`` for `fit` and `fit_resample` alike: a pipeline asks about both."""
+        routing = super().get_metadata_routing()
+        for asked, other in permutations([routing.fit, routing.fit_resample]):
+            if other.requests["groups"] is None:
+                other.add_request(param="groups", alias=asked.requests["groups"])
+        return routing
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
         toolbox = super()._toolbox(X, y, groups, seed)

@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from ..data import TableEncoder, prepare
@@ -69,7 +70,9 @@ class C45Classifier(TableClassifier):
         self._check_parameters()
         encoder = _CategoryCoder().set_output(transform="default")
         Z = encoder.fit_transform(X)
-        training = prepare(Z, y)
+        names = getattr(encoder, "feature_names_in_", None)
+        named = Z if names is None else pd.DataFrame(Z, columns=names)
+        training = prepare(named, y, keep_copies=True)
         weights = _row_counts(sample_weight, len(Z))
         used = weights > 0
         weights = weights[used]

@@ -54,6 +54,8 @@ class DDAEClassifier(TableClassifier):
         If False, all votes weigh the same.
     vote : bool, default=True
         If False, only one of the blocks is fitted, and it decides alone.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
     positive : label, optional
         The rare class. By default it is found by count.
     random_state : int, RandomState or None, default=None
@@ -92,6 +94,7 @@ class DDAEClassifier(TableClassifier):
         metric_learning: bool = True,
         adaptive_weights: bool = True,
         vote: bool = True,
+        keep_copies: bool = False,
         positive: Any = None,
         random_state: Any = None,
     ) -> None:
@@ -109,12 +112,14 @@ class DDAEClassifier(TableClassifier):
         self.metric_learning = metric_learning
         self.adaptive_weights = adaptive_weights
         self.vote = vote
+        self.keep_copies = keep_copies
         self.positive = positive
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit on a table and its labels, of two classes."""
-        training = prepare(X, y, positive=self.positive)
+        training = prepare(X, y, positive=self.positive, keep_copies=self.keep_copies)
+        training = training.without_copies()
         settings = settings_for(self, training)
         positive = training.schema.positive
         positives, negatives = (training.X[training.y == c] for c in (positive, 1 - positive))

@@ -69,7 +69,7 @@ class WeightedMLPClassifier(TableClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the network on `X` and its labels `y`."""
-        training = self._prepare(X, y)
+        training = self._prepare(X, y, keep_copies=True)
         sizes, n_rows = np.bincount(training.y), len(training.y)
         weights = self._class_weights(sizes)
         self.class_weight_ = weights * n_rows / (weights @ sizes)

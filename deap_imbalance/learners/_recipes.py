@@ -115,7 +115,8 @@ class CrossFitter:
     """Fits recipes on one table, and scores each row by a model that has not seen it.
 
     With two classes the one target is the positive class. With more, each is a target against
-    the rest. A large table is scored on a fixed draw of its rows, `scored`.
+    the rest. A large table is scored on a fixed draw of its rows, `scored`. A copy of a row is
+    scored in its original's fold, and never fitted on.
     """
 
     def __init__(self, training: TrainingSet, *, folds: int, sample_size: int, seed: int) -> None:
@@ -128,7 +129,8 @@ class CrossFitter:
         rng = np.random.default_rng(seed)
         drawn = [rng.permutation(rows)[:_MOST_SCORED] for rows in self._class_rows]
         self.scored = np.sort(np.concatenate(drawn))
-        self.folds = folds
+        self.folds, self._originals, self._is_copy = folds, training.originals, training.is_copy
+        self._class_rows = [rows[~self._is_copy[rows]] for rows in self._class_rows]
         self._group_folds = None if training.groups is None else _deal_groups(training, folds, seed)
         self._viewed: dict[str, np.ndarray] = {}
 
@@ -170,14 +172,15 @@ class CrossFitter:
         fold_of = np.empty(len(self.y), np.int16)
         for rows in self._class_rows:
             fold_of[rows] = rng.permutation(len(rows)) % self.folds
-        return fold_of
+        return fold_of[self._originals]
 
     def _samples(
         self, target: int, fold_of: np.ndarray, recipe: Recipe, rng: np.random.Generator
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Give each fold's sample of the other folds, with weights that balance its two sides."""
         is_target = self.y == target
-        sides = sorted([is_target.nonzero()[0], (~is_target).nonzero()[0]], key=len)
+        sides = [(side & ~self._is_copy).nonzero()[0] for side in (is_target, ~is_target)]
+        sides.sort(key=len)
         for fold in range(self.folds):
             rare, common = (rows[fold_of[rows] != fold] for rows in sides)
             rare = _draw(rare, 2 * self.sample_size, rng)
@@ -199,7 +202,8 @@ def _deal_groups(training: TrainingSet, folds: int, seed: int) -> np.ndarray:
 
     The even and the odd folds come from two halves that both hold every class.
     """
-    y, groups = training.y, np.asarray(training.groups)
+    distinct = training.without_copies()
+    y, groups = distinct.y, np.asarray(distinct.groups)
     halves = split(training.schema.classes[y], 0.5, groups=groups, random_state=seed)
     fold_of = np.empty(len(y), np.int16)
     is_rarest = y == np.bincount(y).argmin()
@@ -208,4 +212,4 @@ def _deal_groups(training: TrainingSet, folds: int, seed: int) -> np.ndarray:
         _, group = np.unique(groups[rows], return_inverse=True)
         turn = np.argsort(np.argsort(-np.bincount(group, is_rarest[rows]), kind="stable"))
         fold_of[rows] = own[turn[group] % len(own)]
-    return fold_of
+    return fold_of[np.cumsum(~training.is_copy)[training.originals] - 1]

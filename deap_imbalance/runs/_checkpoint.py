@@ -17,7 +17,7 @@ from ..tools._objectives import evaluation_of
 from ..tools._random import RandomStates
 from ._disk import locked
 from ._fingerprint import run_fingerprints
-from ._state import FILE_NAME, Snapshot, read_state, write_state
+from ._state import FILE_NAME, Snapshot, read_format, read_state, write_state
 
 # The loop runs this many times as long as the last write took before the next: a cost of 2.5%.
 _WORK_PER_WRITE = 40
@@ -54,6 +54,11 @@ class Checkpoint:
         self.read_only = read_only
         self._unwritten: Snapshot | None = None
 
+    @property
+    def format(self) -> int:
+        """The format that the run was begun in, which it keeps along with that format's methods."""
+        return read_format(self.folder)
+
     @contextmanager
     def _open(
         self, toolbox: Toolbox, settings: dict[str, Any], states: RandomStates, ngen: int
@@ -69,6 +74,7 @@ class Checkpoint:
             for abandoned in self.folder.glob(".checkpoint.*.partial.npz"):
                 abandoned.unlink()
             run = restore() if (self.folder / FILE_NAME).exists() else Evolution()
+            self._format = self.format
             if run.generation > ngen:
                 raise ValueError(
                     f"{self.folder} is already at generation {run.generation}, "
@@ -103,7 +109,7 @@ class Checkpoint:
         if (snapshot := self._unwritten) is None:
             return
         started = time.monotonic()
-        write_state(self.folder, snapshot, self._toolbox, self._fingerprints)
+        write_state(self.folder, snapshot, self._toolbox, self._fingerprints, self._format)
         self._unwritten = None
         self._next_write = time.monotonic() + _WORK_PER_WRITE * (time.monotonic() - started)
 

@@ -47,6 +47,7 @@ class Settings:
     positive: int | str
     reading: dict[str, Any]
     versions: dict[str, str] = field(default_factory=current_versions)
+    copies: int = 0
 
     def changed_versions(self) -> str:
         """Name the libraries that are not those that the run began with."""
@@ -73,7 +74,7 @@ class RunFolder:
             why = f"it has no {SETTINGS}" if self.path.is_dir() else "there is no such folder"
             raise FileNotFoundError(f"{self.path} is not a run of 'deap-imbalance evolve': {why}")
         with self._reading(SETTINGS) as path:
-            stored = json.loads(path.read_bytes())
+            stored = {"copies": 0} | json.loads(path.read_bytes())  # Format 1 did not count them.
             if stored["format"] <= FORMAT_VERSION:
                 for each in fields(Settings):
                     kind: Any = dict if get_origin(each.type) is dict else each.type

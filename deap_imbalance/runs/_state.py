@@ -32,7 +32,7 @@ class Snapshot:
 
 
 def write_state(
-    folder: Path, snapshot: Snapshot, toolbox: Toolbox, fingerprints: dict[str, str]
+    folder: Path, snapshot: Snapshot, toolbox: Toolbox, fingerprints: dict[str, str], version: int
 ) -> None:
     """Replace the folder's checkpoint in one step."""
     encode = getattr(toolbox, "encode", list)
@@ -49,7 +49,7 @@ def write_state(
                 outputs.append(_packed(array))
         individuals.append(entry)
     state = {
-        "format": FORMAT_VERSION,
+        "format": version,
         "fingerprints": fingerprints,
         "objectives": history.objectives,
         "weights": history.weights,
@@ -103,6 +103,11 @@ def read_state(
         archive=individuals[: state["archived"]],
         history=_history(state, arrays),
     )
+
+
+def read_format(folder: Path) -> int:
+    """Return the format of the folder's checkpoint, or that which a new one will have."""
+    return _read(folder)[0]["format"] if (folder / FILE_NAME).exists() else FORMAT_VERSION
 
 
 def read_history(folder: str | os.PathLike[str]) -> History:

@@ -23,6 +23,7 @@ Types = dict[str, tuple[type, ...]]
 _NUMBER = (int, float)
 _TOP: Types = {
     "seed": (int,),
+    "keep_copies": (bool,),
     "data": (list,),
     "methods": (list,),
     "grid": (dict,),
@@ -104,6 +105,7 @@ def read_file(
             check_count("it", study.get("seed", 0), 0)
         return {
             "random_state": study.get("seed", 0),
+            "keep_copies": study.get("keep_copies", False),
             "splits": _splits(study["splits"]) if "splits" in study else None,
             **_report(study.get("report", {})),
             "methods": _methods(study),

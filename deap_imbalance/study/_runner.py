@@ -33,6 +33,7 @@ def run(
     data: Mapping[str, Any] | Sequence[str | os.PathLike[str]],
     *,
     splits: Any = None,
+    keep_copies: bool = False,
     out: str | os.PathLike[str] | None = None,
     metrics: Sequence[str] = DEFAULT_METRICS,
     alpha: float = 0.05,
@@ -55,6 +56,9 @@ def run(
         pair or a `Dataset`; or a list of bundled names and paths.
     splits : scikit-learn splitter or "given", optional
         By default, a data set's own folds if it has any, else five stratified folds twice.
+    keep_copies : bool, default False
+        Let the default splits put copies of a row on both sides; see
+        `deap_imbalance.data.originals`. Other splits are used as given, with a warning if they do.
     out : path, optional
         A folder that keeps each cell as it finishes, and at the end the report. Running again
         does only the cells that are missing, changed or failed.
@@ -91,13 +95,18 @@ def run(
     if n_jobs is not None and map is not None:
         raise ValueError("give n_jobs or map, not both")
     seed, metrics, estimators = int(random_state), checked_metrics(metrics), _estimators(methods)
-    problems = {name: pose(name, dataset, splits, seed) for name, dataset in gather(data).items()}
+    keep_copies = keep_copies or (out is not None and _store.keeps_copies(Path(out)))
+    problems = {
+        name: pose(name, dataset, splits, seed, keep_copies=keep_copies)
+        for name, dataset in gather(data).items()
+    }
     _check_names("methods", estimators)
     _check_names("data", problems)
     runner = CellRunner(estimators, problems, float(beta))
     cells = _cells(runner, seed)
     plan = {
         "seed": seed,
+        "keep_copies": keep_copies,
         "metrics": metrics,
         "alpha": float(alpha),
         "beta": runner.beta,

@@ -5,6 +5,7 @@ import hashlib
 import json
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFol
 from sklearn.utils.validation import check_consistent_length
 
 from .._checks import check_choice
-from ..data import split
+from ..data import first_rows, originals, prepare, split, warn_of_split_copies, with_copies
 from ..data._folds import Split
 from ..data._training import encode_groups, encode_labels
 from ._datasets import Dataset
@@ -73,7 +74,7 @@ class Problem:
     splits: list[Split]
 
 
-def pose(name: str, dataset: Dataset, splits: Any, seed: int) -> Problem:
+def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bool) -> Problem:
     """Check a data set and split it. An error names the data set."""
     try:
         classes, codes = encode_labels(dataset.y)
@@ -88,16 +89,40 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int) -> Problem:
         elif positive not in labels:
             raise ValueError(f"the positive class {positive!r} is not among the labels {labels}")
         given = dataset.folds is not None and (splits is None or isinstance(splits, str))
-        pairs = [
-            _checked(number, pair, len(y), groups, given)
-            for number, pair in enumerate(_split(dataset, y, groups, splits, seed))
-        ]
+        sources = _examined(name, dataset.X, y)
+        is_ours = not given and isinstance(splits, Folds | HoldOuts | None)
+        if is_ours and groups is None and not keep_copies:
+            rows = first_rows(sources)
+            drawn = _split(Dataset(rows, None), y[rows], None, splits, seed)
+            drawn = [[with_copies(rows[side], sources) for side in pair] for pair in drawn]
+        else:
+            drawn = _split(dataset, y, groups, splits, seed)
+        pairs = [_checked(n, pair, len(y), groups, given) for n, pair in enumerate(drawn)]
+        with _naming(name):
+            warn_of_split_copies(sources, y, pairs)
         if not pairs:
             raise ValueError("there are no splits")
     except ValueError as error:
         raise ValueError(f"data set {name!r}: {error}") from None
     positive = labels[labels.index(positive)]
     return Problem(dataset.X, y, labels, positive, dataset.positive is not None, groups, pairs)
+
+
+def _examined(name: str, X: Any, y: np.ndarray) -> np.ndarray:
+    """Warn of what is wrong with a table, once for all methods, and return its `originals`."""
+    try:
+        with _naming(name):
+            return prepare(X, y, min_class_rows=1).originals
+    except (TypeError, ValueError, MemoryError):  # Such as texts, which a user's pipeline reads.
+        return originals(X, y)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    for warning in caught:
+        warnings.warn(f"data set {name!r}: {warning.message}", stacklevel=5)
 
 
 def _split(dataset: Dataset, y: np.ndarray, groups: Any, splits: Any, seed: int) -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..runs._disk import locked, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FORMAT = "deap-imbalance study"
 _PLAN, _LOG = "study.json", "cells.jsonl"
 _WRITTEN = (_LOG, "results.csv", "report.md", "report.tex", "tables", "figures")
@@ -40,6 +40,11 @@ def read(folder: Path) -> tuple[dict[str, Any], Outcomes]:
                 outcome = json.loads(line)
                 outcomes[outcome["key"]] = outcome
     return plan, outcomes
+
+
+def keeps_copies(folder: Path) -> bool:
+    """Tell whether a stored study split without regard to copies, as all did in format 1."""
+    return (folder / _PLAN).exists() and read(folder)[0].get("keep_copies", True)
 
 
 @contextmanager

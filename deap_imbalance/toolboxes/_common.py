@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
 from deap.base import Toolbox
 from deap.tools import initRepeat
 
@@ -30,6 +31,7 @@ def data_inputs(training: TrainingSet) -> dict[str, Any]:
         "labels": (training.y, labels),
         "positive": labels[training.schema.positive],
         "groups": training.groups,
+        "keep_copies": np.flatnonzero(training.is_copy),
     }
 
 

@@ -165,6 +165,7 @@ def block_partitions(
     validation_share: float = 0.25,
     tune_weights: bool = True,
     cache_size: float = 64,
+    keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
     random_state: int | None = 0,
@@ -194,6 +195,8 @@ def block_partitions(
     cache_size : float, default=64
         Megabytes, in each process, for the votes of blocks already fitted. No result depends
         on it.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
     groups : array-like of shape (rows,), optional
         Whole groups are then held out.
     positive : label, optional
@@ -225,13 +228,16 @@ def block_partitions(
         raise ValueError(f"validation_share must be below 1, not {validation_share!r}")
     if cache_size != 0:
         check_positive("cache_size", cache_size)
-    training = prepare(
-        X, y, positive=ddae.positive if positive is None else positive, groups=groups
+    positive, keep_copies = (
+        ddae.positive if positive is None else positive,
+        keep_copies or ddae.keep_copies,
     )
+    table = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    training, row_numbers = table.without_copies(), np.flatnonzero(~table.is_copy)
     settings = settings_for(ddae, training)
 
     labels, seed = training.schema.classes[training.y], as_seed(random_state)
-    _, validation_rows = split(labels, validation_share, groups=groups, random_state=seed)
+    _, validation_rows = split(labels, validation_share, groups=training.groups, random_state=seed)
     held_out = np.isin(np.arange(len(labels)), validation_rows)
     negative_rows = np.flatnonzero(training.y != training.schema.positive)
     strata = held_out[negative_rows]
@@ -250,9 +256,10 @@ def block_partitions(
         individual=partial(initPartition, container, len(strata), settings.n_blocks, strata),
         evaluate=evaluator,
         objective_names=evaluator.names,
-        inputs=data_inputs(training) | inputs | {"validation rows": validation_rows},
+        inputs=data_inputs(table) | inputs | {"validation rows": validation_rows},
     )
-    toolbox.negative_rows, toolbox.validation_rows = negative_rows, validation_rows
+    toolbox.negative_rows = row_numbers[negative_rows]
+    toolbox.validation_rows = row_numbers[validation_rows]
     toolbox.memory = _memory(training.X.shape, len(strata), settings.n_blocks, len(validation_rows))
     toolbox.register("mate", cxWholeBlocks, strata=strata)
     toolbox.register("mutate", mutSwapRows, strata=strata)

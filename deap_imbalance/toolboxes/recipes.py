@@ -186,6 +186,7 @@ def ensemble_members(
     sample_size: int = 400,
     threshold: str = "balanced_accuracy",
     cost_ratio: float | None = None,
+    keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
     random_state: int | None = 0,
@@ -207,6 +208,8 @@ def ensemble_members(
         The metric that the combined model's labels aim at.
     cost_ratio : float, optional
         In place of `threshold`: what missing a positive row costs, if any other error costs 1.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
     groups : array-like of shape (rows,), optional
         Each group stays within one fold.
     positive : label, optional
@@ -232,7 +235,8 @@ def ensemble_members(
     check_count("folds", folds, 2)
     check_count("sample_size", sample_size, 2)
     check_threshold(threshold, cost_ratio)
-    training, seed = prepare(X, y, positive=positive, groups=groups), as_seed(random_state)
+    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    seed = as_seed(random_state)
     fitter = CrossFitter(training, folds=folds, sample_size=sample_size, seed=seed)
     scoring = Objectives(objectives, fitter.y[fitter.scored], positive=training.schema.positive)
     evaluator = _Evaluator(fitter, scoring, training.schema)

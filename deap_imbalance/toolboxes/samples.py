@@ -6,6 +6,7 @@ first. With two classes the segments are the minority half and the majority half
 
 import math
 import random
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -132,13 +133,15 @@ class _Evaluator:
     trainer: SVMTrainer | LearnerTrainer
     objectives: Objectives
     schema: Schema
-    held_out: np.ndarray | None
+    originals: np.ndarray
+    held_out: np.ndarray | None  # The rows of the groups that no sample may draw from.
+    validates: np.ndarray  # The rows that score a sample which does not hold them.
 
     def __call__(self, individual: Sequence[int]) -> Evaluation:
         return self.batch([individual])[0]
 
     def batch(self, individuals: Sequence[Sequence[int]]) -> list[Evaluation]:
-        samples = [self._rows(individual) for individual in individuals]
+        samples = [self._balanced(individual) for individual in individuals]
         predicted, shares = self.trainer.outputs(samples, shares=self.objectives.needs_scores)
         return self._score(samples, predicted, shares)
 
@@ -151,7 +154,7 @@ class _Evaluator:
         computes_kernel = isinstance(self.trainer, SVMTrainer) and not self.trainer.keeps_kernel
         if not computes_kernel or self.objectives.needs_scores or len(individuals) < 2 * n_workers:
             return map(individuals)
-        samples = [self._rows(individual) for individual in individuals]
+        samples = [self._balanced(individual) for individual in individuals]
         groups = [samples[span] for span in equal_batches(len(samples), n_workers)]
         committee = SVMCommittee.joined(map(groups, method="_fit"))
         # Several spans for each worker, where the rows allow it, so that a faster one does more.
@@ -170,19 +173,33 @@ class _Evaluator:
     def _score(
         self, samples: list[np.ndarray], predicted: np.ndarray, shares: np.ndarray | None
     ) -> list[Evaluation]:
-        validation = self.held_out
-        if validation is None:
-            validation = np.ones(predicted.shape, dtype=bool)
-            for outside, rows in zip(validation, samples, strict=True):
-                outside[rows] = False
+        validation = np.tile(self.validates, (len(samples), 1))
+        for outside, rows in zip(validation, samples, strict=True):
+            outside[self.originals[rows]] = False
         return self.objectives.evaluate(predicted, shares, validation)
 
     def combine(self, individuals: Sequence[Sequence[int]]) -> FittedModel:
         committee = self.trainer.fit([self._rows(individual) for individual in individuals])
         return FittedModel(self.schema, MajorityVote(committee, self.schema.rarity))
 
+    def _balanced(self, individual: Sequence[int]) -> np.ndarray:
+        """Return a sample's rows, checked, since a user's operator may have made them."""
+        rows = self._rows(individual)
+        if len(set(counts := np.bincount(self.trainer.y[rows]).tolist())) > 1:
+            raise ValueError(
+                "a sample must be balanced, with as many rows of each class; an operator made one "
+                f"with {dict(zip(self.schema.classes.tolist(), counts, strict=True))}"
+            )
+        if self.held_out is not None and self.held_out[rows].any():
+            raise ValueError(
+                "a sample must hold no row of the validation groups; draw from toolbox.class_rows"
+            )
+        if (rows[1:] == rows[:-1]).any():
+            # Still balanced, and so allowed: DEAP's own crossovers do this.
+            warnings.warn("an operator made a sample that holds a row twice", stacklevel=1)
+        return rows
+
     def _rows(self, individual: Sequence[int]) -> np.ndarray:
-        """Return the rows in order, checked, since a user's operator may have made them."""
         y = self.trainer.y
         rows = np.fromiter(individual, np.int64, len(individual))
         rows.sort()
@@ -203,6 +220,7 @@ def balanced_samples(
     C: float = 1.0,
     gamma: float | None = None,
     cache_size: float = 256,
+    keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
     random_state: int | None = 0,
@@ -226,6 +244,8 @@ def balanced_samples(
     cache_size : float, default=256
         Megabytes for the table's kernel, and as many for the solver's. Past that, blocks are
         computed as needed, with the same result.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
     groups : array-like of shape (rows,), optional
         Whole groups with about a tenth of each class are then kept out of every sample, and
         accuracy is measured on them.
@@ -249,23 +269,25 @@ def balanced_samples(
     """
     check_rate("sample_share", sample_share)
     check_positive("sample_share", sample_share)
-    training = prepare(X, y, positive=positive, groups=groups)
+    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
     schema = training.schema
     trainer = _trainer(training.X, training.y, learner, C, gamma, cache_size)
 
-    held_out, drawn_from = None, training.y.copy()
-    if groups is not None:
-        labels, seed = schema.classes[training.y], as_seed(random_state)
-        held_out = np.zeros(len(labels), dtype=bool)
-        held_out[split(labels, _HELD_OUT_SHARE, groups=groups, random_state=seed)[1]] = True
-        drawn_from[held_out] = -1
-    class_rows = [np.flatnonzero(drawn_from == code) for code in schema.rarity]
+    held_out = None
+    drawable = validates = ~training.is_copy
+    if training.groups is not None:
+        rows, seed = np.flatnonzero(drawable), as_seed(random_state)
+        labels, subjects = schema.classes[training.y[rows]], training.groups[rows]
+        _, held = split(labels, _HELD_OUT_SHARE, groups=subjects, random_state=seed)
+        held_out = validates = np.isin(np.arange(len(drawable)), rows[held])
+        drawable = drawable & ~held_out
+    class_rows = [np.flatnonzero(drawable & (training.y == code)) for code in schema.rarity]
     smallest = min(map(len, class_rows))
     # Rounded first, lest 0.9 * 70 come out just under 63.
     size = max(1, min(math.floor(round(sample_share * smallest, 9)), smallest - 1))
 
     scoring = Objectives(objectives, training.y, positive=schema.positive)
-    evaluator = _Evaluator(trainer, scoring, schema, held_out)
+    evaluator = _Evaluator(trainer, scoring, schema, training.originals, held_out, validates)
     container = partial(Individual, n_objectives=len(scoring.names))
     inputs = {"learner": learner, "objectives": objectives, "sample_share": sample_share}
     inputs |= {"C": float(C), "gamma": gamma and float(gamma), "validation groups": held_out}

@@ -95,3 +95,18 @@ def test_no_group_is_both_sampled_and_validated_on():
 def test_a_broken_sample_is_refused_before_it_reaches_compiled_code(sample):
     with pytest.raises(ValueError, match="a sample must"):
         balanced_samples(*table((20, 10))).evaluate(sample)
+
+
+def test_an_operator_that_breaks_a_rule_of_samples_is_told_which():
+    X, y = np.random.default_rng(0).normal(size=(100, 2)), np.arange(100) < 30
+    toolbox = balanced_samples(X, y, groups=np.arange(100) % 10)
+    sample = toolbox.individual()
+    spare = np.setdiff1d(toolbox.class_rows[1], sample)[0]
+    validating = np.setdiff1d(np.arange(30), toolbox.class_rows[0])[0]
+    for broken in [spare, *sample[1:]], sample[1:], [*sample, spare]:
+        with pytest.raises(ValueError, match="must be balanced"):
+            toolbox.evaluate(broken)
+    with pytest.raises(ValueError, match="no row of the validation groups"):
+        toolbox.evaluate([validating, *sample[1:]])
+    with pytest.warns(UserWarning, match="holds a row twice"):
+        toolbox.evaluate([sample[1], *sample[1:]])
