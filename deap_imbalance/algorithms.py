@@ -105,7 +105,13 @@ def evolve(
     select_parents = getattr(toolbox, "select_parents", selRandom)
 
     def breed() -> list[Any]:
-        return varAnd(select_parents(run.population, lambda_), toolbox, cxpb, mutpb)
+        choose = partial(select_parents, run.population)
+        if lambda_ % 2 == 0:
+            return varAnd(choose(lambda_), toolbox, cxpb, mutpb)
+        # The last parent needs a mate, but a selector may refuse to give more than there are.
+        fits = lambda_ < len(run.population)
+        parents = choose(lambda_ + 1) if fits else [*choose(lambda_), *choose(1)]
+        return varAnd(parents, toolbox, cxpb, mutpb)[:lambda_]
 
     def next_brood() -> list[Any]:
         if not run.population:

@@ -176,3 +176,15 @@ def test_the_history_as_a_frame_and_a_logbook():
     best = history.to_frame().groupby("generation")["pfc"].max().tolist()
     assert history.to_logbook().chapters["pfc"].select("max") == best
     assert "balanced_accuracy" in str(history.to_logbook())
+
+
+@pytest.mark.parametrize("lambda_", [1, 3, 5])
+@pytest.mark.parametrize("select_parents", [tools.selRandom, random.sample])
+def test_every_child_of_an_odd_number_is_mated(lambda_, select_parents):
+    toolbox, mated, evaluated = one_max(), [], []
+    toolbox.register("select_parents", select_parents)
+    toolbox.register("mate", lambda *pair: mated.extend(pair) or pair)
+    toolbox.register("map", lambda f, children: evaluated.extend(children) or map(f, children))
+    evolve(toolbox, mu=5, ngen=1, lambda_=lambda_, cxpb=1, mutpb=0, random_state=0)
+    assert list(map(id, evaluated[5:])) == list(map(id, mated[:-1]))
+    assert len(mated) == lambda_ + 1

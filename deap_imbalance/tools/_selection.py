@@ -8,6 +8,8 @@ from typing import Any
 import moocore
 import numpy as np
 
+_HUGE = 1e300
+
 
 def weighted_values(individuals: Sequence[Any]) -> np.ndarray:
     """Return individuals x objectives, all to be maximised."""
@@ -25,18 +27,23 @@ def pareto_ranks(values: np.ndarray) -> np.ndarray:
     """Return each row's front, 0 for those that no other dominates when maximising."""
     if values.shape[1] == 1:
         return np.unique(-values[:, 0], return_inverse=True)[1]
+    if not (np.abs(values) < _HUGE).all():  # moocore misranks these, or crashes. Order is enough.
+        values = np.column_stack([np.unique(line, return_inverse=True)[1] for line in values.T])
     ranks = moocore.pareto_rank(-values)
     return ranks - ranks.min()
 
 
 def crowding_distances(values: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """Return each row's crowding distance within its front, as DEAP defines it."""
+    """Return each row's crowding distance within its front, as DEAP defines it.
+
+    An infinite value counts as a huge one, where DEAP's arithmetic would give NaN.
+    """
     sizes = np.bincount(ranks)
     last = np.cumsum(sizes) - 1
     first = last - sizes + 1
     distances = np.zeros(len(values))
     order = np.arange(len(values))
-    for objective in np.clip(values, -1e300, 1e300).T:
+    for objective in np.clip(values, -_HUGE, _HUGE).T:
         order = order[np.lexsort((objective[order], ranks[order]))]
         line = objective[order]
         spans = np.repeat(line[last] - line[first], sizes) * values.shape[1]
