@@ -10,8 +10,6 @@ from scipy import stats
 
 # Means that differ only by the order of a sum are ties.
 _DECIMALS = 12
-# Up to this many data sets, Wilcoxon's p comes from every pattern of signs, as in SciPy.
-_MOST_ENUMERATED = 13
 _PAIR_COLUMNS = [
     *("first", "second", "wins", "ties", "losses", "mean_difference"),
     *("rank_biserial", "statistic", "p", "p_holm"),
@@ -165,12 +163,18 @@ def _wilcoxon(first: np.ndarray, second: np.ndarray) -> tuple[float, ...]:
 
 
 def _signed_rank_p(signed_ranks: np.ndarray) -> float:
-    n = len(signed_ranks)
-    if n > _MOST_ENUMERATED:
-        return float(stats.wilcoxon(signed_ranks, zero_method="zsplit").pvalue)
-    # SciPy gives the same p, but where ranks tie it takes up to a second for each pair.
-    patterns = 1 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
-    return float(np.mean(np.abs(patterns @ signed_ranks) >= abs(signed_ranks.sum())))
+    """Return the share of all patterns of signs whose sum is as far from 0 as this one's.
+
+    Where ranks tie, SciPy approximates, from a number of data sets that varies with its version.
+    """
+    doubled = np.rint(2 * signed_ranks).astype(int)  # Tied ranks may end in a half.
+    smaller_side = min(doubled[doubled > 0].sum(), -doubled[doubled < 0].sum())
+    chances = np.zeros(smaller_side + 1)  # That one side's ranks add up to 0, 1, 2 and so on.
+    chances[0] = 1
+    for rank in np.abs(doubled[doubled != 0]):
+        chances[rank:] += chances[:-rank]
+        chances /= 2
+    return min(1.0, 2 * float(chances.sum()))
 
 
 def _omissions(given: pd.DataFrame, scores: pd.DataFrame) -> list[str]:

@@ -50,13 +50,27 @@ def test_wilcoxon_matches_the_published_example():
 
 
 @pytest.mark.parametrize("n", [5, 8, 14, 30])
-@pytest.mark.parametrize("levels", [6, 10**6])
-def test_pairs_agree_with_scikit_posthocs(n, levels):
-    rng = np.random.default_rng(n)
-    scores = pd.DataFrame(rng.integers(levels, size=(n, 4)) + np.arange(4) * (levels // 5))
+def test_without_ties_pairs_agree_with_scikit_posthocs(n):
+    scores = pd.DataFrame(np.random.default_rng(n).random((n, 4)) + np.arange(4) / 5)
     expected = posthoc_wilcoxon(scores.to_numpy().T, zero_method="zsplit", p_adjust="holm")
     for pair in compare(scores).pairs.itertuples():
         assert pair.p_holm == pytest.approx(expected.iloc[pair.first, pair.second])
+
+
+@pytest.mark.parametrize("n", [2, 5, 13, 14, 16])
+@pytest.mark.parametrize("seed", range(3))
+def test_with_ties_p_is_the_share_of_all_patterns_of_signs(n, seed):
+    gaps = np.random.default_rng(seed).integers(-2, 4, n)
+    signed = np.sign(gaps) * stats.rankdata(abs(gaps))
+    patterns = 1 - 2 * (np.arange(2**n)[:, None] >> np.arange(n) & 1)
+    (p,) = compare(pd.DataFrame({"a": gaps, "b": 0})).pairs["p"]
+    assert p == pytest.approx(np.mean(abs(patterns @ signed) >= abs(signed.sum())))
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(14, 0), (60, 0), (130, 70)])
+def test_with_all_differences_tied_p_is_that_of_the_sign_test(wins, losses):
+    (p,) = compare(pd.DataFrame({"a": [1] * wins + [-1] * losses, "b": 0})).pairs["p"]
+    assert p / stats.binomtest(wins, wins + losses).pvalue == pytest.approx(1)
 
 
 def test_without_ties_friedman_agrees_with_scipy():
