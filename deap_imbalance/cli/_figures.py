@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._replacing import replacing
 from ..runs import read_history
-from ..runs._disk import replacing
 from ..runs._folder import RunFolder
 from ..runs._scores import Scores
 from ..tools import History
@@ -27,8 +27,7 @@ def draw(folder: RunFolder, out: Path, kind: str) -> list[Path]:
         with replacing(files[-1]) as path:
             figure.savefig(path, dpi=_DOTS_PER_INCH)
     files.append(out / "fronts.gif")
-    with replacing(files[-1]) as path:
-        plotting.animate(history, path)
+    plotting.animate(history, files[-1])
     return files
 
 

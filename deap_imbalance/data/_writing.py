@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
 
+from .._replacing import replacing
 from ._numbers import number
 
 
@@ -21,7 +24,7 @@ def write_csv(frame: pd.DataFrame, path: str | PathLike[str] | TextIO) -> None:
     frame : DataFrame
         The table.
     path : path or text stream
-        Where to write it.
+        Where to write it. A file is replaced whole, or left as it was if the writing fails.
 
     Examples
     --------
@@ -37,7 +40,14 @@ def write_csv(frame: pd.DataFrame, path: str | PathLike[str] | TextIO) -> None:
             cells = [_guarded(cell) for cell in frame.iloc[:, position]]
             safe.isetitem(position, pd.Series(cells, index=frame.index, dtype=object))
     safe.columns = pd.Index([_guarded(name) for name in frame.columns], tupleize_cols=False)
-    safe.to_csv(path, index=False, lineterminator="\n")
+    write = partial(safe.to_csv, index=False, lineterminator="\n")
+    if not isinstance(path, str | PathLike):
+        write(path)
+        return
+    file = Path(path).expanduser()
+    zipped = {"method": "zip", "archive_name": file.stem}  # Or it is named after the temporary.
+    with replacing(file) as temporary:
+        write(temporary, compression=zipped if file.suffix == ".zip" else "infer")
 
 
 def unguarded(text: str) -> str:

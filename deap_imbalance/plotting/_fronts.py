@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -19,6 +21,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from .._checks import check_positive
+from .._replacing import replacing
 from ._plane import Plane, pick, spread
 from ._style import BLUE, RED, axes, figure_of, legend, new_figure, tidy
 
@@ -238,15 +241,9 @@ def animate(
     # A GIF counts hundredths of a second, from 2 up, in 16 bits.
     delay = min(max(20, round(1000 / fps)), 600_000)
     delays = [delay] * (len(frames) - 1) + [delay + 2000]
-    frames[0].save(
-        path,
-        "GIF",
-        save_all=True,
-        append_images=frames[1:],
-        duration=delays,
-        loop=0,
-        optimize=False,
-    )
+    save = partial(frames[0].save, format="GIF", save_all=True, append_images=frames[1:])
+    with replacing(path) if isinstance(path, str | PathLike) else nullcontext(path) as file:
+        save(file, duration=delays, loop=0, optimize=False)
 
 
 def _palette() -> Image.Image:

@@ -1,4 +1,4 @@
-"""Writing so that a crash or a second process damages nothing."""
+"""The format's version, and the lock that keeps a second process out of a folder."""
 
 import os
 from collections.abc import Iterator
@@ -8,20 +8,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 FORMAT_VERSION = 2
-
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Give a temporary path that takes the place of `path` once it is wholly on disk."""
-    final = Path(path)
-    temporary = final.with_name(f".{final.stem}.{os.getpid()}.partial{final.suffix}")
-    try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(final)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 from .._provenance import versions as current_versions
+from .._replacing import replacing
 from ..data import write_csv
 from ..tools import History
-from ._disk import FORMAT_VERSION, locked, replacing
+from ._disk import FORMAT_VERSION, locked
 from ._rows import Rows
 from ._scores import Scores
 from ._state import FILE_NAME as CHECKPOINT
@@ -133,7 +134,7 @@ class RunFolder:
             aside.mkdir()
             self._move(self.path, aside)
             try:
-                with self._writing(ROWS) as path:
+                with replacing(self.path / ROWS) as path:
                     rows.save(path)
                 self.save_settings(settings)
                 yield
@@ -177,9 +178,8 @@ class RunFolder:
         scored.insert(0, "row", rows.test_rows)
         tables = {"history": history.to_frame(), "front": front.reset_index(), "scores": scored}
         for name, table in tables.items():
-            with self._writing(f"{name}.csv") as path:
-                write_csv(table, path)
-        with self._writing(SCORES) as path:
+            write_csv(table, self.path / f"{name}.csv")
+        with replacing(self.path / SCORES) as path:
             np.savez(path, **vars(scores))
         self._save_json(METRICS, metrics)
 
@@ -188,16 +188,8 @@ class RunFolder:
         self._remove(_RESULTS)
 
     def _save_json(self, name: str, content: dict[str, Any]) -> None:
-        with self._writing(name) as path:
+        with replacing(self.path / name) as path:
             path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
-
-    @contextmanager
-    def _writing(self, name: str) -> Iterator[Path]:
-        try:
-            with replacing(self.path / name) as path:
-                yield path
-        except OSError as error:  # That of a full disk names no file.
-            raise OSError(error.errno, error.strerror, str(self.path / name)) from error
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:

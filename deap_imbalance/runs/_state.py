@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
+from .._replacing import replacing
 from ..base import Evaluation
 from ..tools import Evolution, Generation, History
 from ..tools._objectives import assign
 from ..tools._random import RandomStates, States
-from ._disk import FORMAT_VERSION, replacing
+from ._disk import FORMAT_VERSION
 
 FILE_NAME = "checkpoint.npz"
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._replacing import replacing
 from ..data import write_csv
-from ..runs._disk import replacing
 from . import _summary
 from ._cell import METRICS
 from ._markup import Block, Bold, Heading, Image, Items, Table, latex, latex_table, markdown
@@ -25,45 +25,51 @@ _CAPTIONS = {
 _MOST_PAIRS = 45
 _MOST_MESSAGE_CHARACTERS = 300
 
+_Files = dict[str, pd.DataFrame | str | bytes]
+
 
 def write(
     folder: Path, table: pd.DataFrame, plan: dict[str, Any], map: Callable[..., Any] = map
 ) -> None:
     """Write the tidy table, and a report if the plan has metrics; `map` draws its figures."""
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing(folder / "results.csv") as path:
-        write_csv(table, path)
-    _remove_report(folder)
-    if not plan["metrics"]:
-        return
-    for name in "tables", "figures":
-        (folder / name).mkdir(exist_ok=True)
+    write_csv(table, folder / "results.csv")
+    files = _files(table, plan, map) if plan["metrics"] else {}
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        if isinstance(content, pd.DataFrame):
+            write_csv(content, folder / name)
+        else:
+            with replacing(folder / name) as path:
+                path.write_bytes(content.encode() if isinstance(content, str) else content)
+    for name in _possible_files() - files.keys():  # None may outlive the cells behind it.
+        (folder / name).unlink(missing_ok=True)
+
+
+def _files(table: pd.DataFrame, plan: dict[str, Any], map: Callable[..., Any]) -> _Files:
+    """Return the content of each of the report's files, by its path in the folder."""
+    files: _Files = {}
     blocks, drawings = [*_opening(table, plan)], []
     for metric in plan["metrics"]:
         means = _summary.means(table, metric)
         comparison = compare(means, alpha=plan["alpha"])
-        blocks += _section(folder / "tables", table, metric, comparison)
+        blocks += _section(files, table, metric, comparison)
         contents = comparison, means, _summary.overall(table, comparison)
         for (kind, caption), content in zip(_CAPTIONS.items(), contents, strict=True):
             drawings.append((kind, metric, content))
             blocks.append(Image(f"figures/{metric}-{kind}", caption))
     blocks += _appendix(table, plan)
-    for (kind, metric, _), files in zip(drawings, map(_rendered, drawings), strict=True):
-        for suffix, image in files.items():
-            (folder / "figures" / f"{metric}-{kind}.{suffix}").write_bytes(image)
-    for name, text in ("report.md", markdown(blocks)), ("report.tex", latex(blocks)):
-        with replacing(folder / name) as path:
-            path.write_text(text, encoding="utf-8")
+    for (kind, metric, _), images in zip(drawings, map(_rendered, drawings), strict=True):
+        files |= {f"figures/{metric}-{kind}.{suffix}": image for suffix, image in images.items()}
+    return files | {"report.md": markdown(blocks), "report.tex": latex(blocks)}
 
 
-def _remove_report(folder: Path) -> None:
-    """Remove an earlier report's files by name, so that none outlives the cells behind it."""
+def _possible_files() -> set[str]:
     names = ["report.md", "report.tex"]
     for metric in METRICS:
         names += [f"tables/{metric}-{kind}.{end}" for kind in _TABLES for end in ("csv", "tex")]
         names += [f"figures/{metric}-{kind}.{end}" for kind in _CAPTIONS for end in ("png", "pdf")]
-    for name in names:
-        (folder / name).unlink(missing_ok=True)
+    return set(names)
 
 
 def _opening(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
@@ -89,16 +95,16 @@ def _opening(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
 
 
 def _section(
-    folder: Path, table: pd.DataFrame, metric: str, comparison: Comparison
+    files: _Files, table: pd.DataFrame, metric: str, comparison: Comparison
 ) -> Iterator[Block]:
     yield Heading(2, metric)
     yield comparison.statement
     by_data, ranks, pairs = _by_data(table, metric), _ranks(table, comparison), comparison.pairs
     for kind, frame in zip(_TABLES, (by_data, ranks, pairs), strict=True):
-        write_csv(frame, folder / f"{metric}-{kind}.csv")
+        files[f"tables/{metric}-{kind}.csv"] = frame
 
     def for_a_paper(kind: str, shown: Table) -> Table:
-        (folder / f"{metric}-{kind}.tex").write_text(latex_table(shown), encoding="utf-8")
+        files[f"tables/{metric}-{kind}.tex"] = latex_table(shown)
         return shown
 
     yield Heading(3, "Mean and standard deviation over the splits")

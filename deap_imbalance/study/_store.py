@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..runs._disk import locked, replacing
+from .._replacing import naming, replacing
+from ..runs._disk import locked
 
 FORMAT_VERSION = 2
 _FORMAT = "deap-imbalance study"
@@ -66,14 +67,14 @@ def writing(
         with replacing(folder / _PLAN) as path:
             stamped = {"format": _FORMAT, "version": FORMAT_VERSION, **plan}
             path.write_text(json.dumps(stamped) + "\n", encoding="utf-8")
-        with (folder / _LOG).open("a+b") as log:
+        with naming(folder / _LOG), (folder / _LOG).open("a+b") as log:
             if log.tell():
                 log.seek(-1, os.SEEK_END)
                 if log.read(1) != b"\n":
                     log.write(b"\n")  # A torn last line must not spoil the next.
 
-            def store(outcome: dict[str, Any]) -> None:
+        def store(outcome: dict[str, Any]) -> None:
+            with naming(folder / _LOG), (folder / _LOG).open("ab") as log:
                 log.write(json.dumps(outcome).encode() + b"\n")
-                log.flush()
 
-            yield outcomes, store
+        yield outcomes, store
