@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ._cells import Cells, Declared, check_size, fault, listed, shown
+from ._cells import Cells, Declared, Text, check_size, fault, listed, shown
 from ._numbers import number
 
 # Possessive quantifiers keep matching linear in the length of a line, whatever it holds.
@@ -30,9 +30,14 @@ _JAVA_DATE_PART = re.compile(r"'[^']*'|([a-zA-Z])\1*|%")
 _STRPTIME = {
     **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
     **{"d": "%d", "EEEE": "%A", "EEE": "%a", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I"},
-    **{"mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z", "X": "%z", "XXX": "%z"},
-    "%": "%%",
+    **{"mm": "%M", "m": "%M", "ss": "%S", "s": "%S", "a": "%p", "%": "%%", "E": "%a", "y": "%Y"},
+    **{letter * count: "%z" for letter in "zZX" for count in range(1, 5)},
+    **{"S" * count: "%L" if count < 3 else "%f" for count in range(1, 7)},
 }
+# The zones of RFC 822 and their European kin, as hours from UTC. Others, like IST, are ambiguous.
+_ZONES = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
+_ZONES |= {"EEST": 3, "JST": 9, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
+_ZONES |= {"PST": -8, "PDT": -7}
 
 
 class _Malformed(Exception):
@@ -42,6 +47,7 @@ class _Malformed(Exception):
 @dataclass
 class _Header:
     types: dict[str, Declared] = field(default_factory=dict)
+    spaced: dict[str, str] = field(default_factory=dict)  # {a b} may be one value, or two.
     date_formats: dict[str, str | None] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
@@ -82,12 +88,16 @@ def parse_arff(path: Path, lines: list[str]) -> Cells:
 
     cells = Cells(
         path,
-        dict(zip(header.types, grid.T, strict=True)),
+        dict(zip(header.types, map(Text.of, grid.T), strict=True)),
         np.array([line for line, _ in body]),
+        markers=(),  # In quotes, a question mark is a value.
         declared=header.types,
         inputs=header.inputs,
         outputs=header.outputs,
     )
+    for name, whole in header.spaced.items():
+        if whole in cells.text(name).values:
+            cells.declared[name] = [whole]
     _check_categories(cells)
     for name, date_format in header.date_formats.items():
         cells.columns[name] = _seconds(cells, name, date_format)
@@ -153,9 +163,14 @@ def _declare_attribute(header: _Header, text: str) -> None:
         raise _Malformed(f"two attributes are named {shown(name)}; rename one")
     if kind.startswith("{"):
         tokens, rest = _split(kind[1:])
+        if not rest.startswith("}"):  # As in {'a b' 'c d'}.
+            tokens, rest = _split_at_spaces(kind[1:])
         if not rest.startswith("}"):
             raise _Malformed(f"the categories of {shown(name)} do not end with '}}'")
         _expect_end(rest[1:])
+        if len(tokens) == 1 and not (words := _split_at_spaces(tokens[0]))[1]:
+            header.spaced[name] = _unquote(tokens[0])
+            tokens = words[0]
         header.types[name] = list(dict.fromkeys(_unquote(token) for token in tokens if token))
     elif _NUMERIC.fullmatch(kind):
         header.types[name] = "number"
@@ -263,8 +278,8 @@ def _unquote(token: str) -> str:
 def _check_categories(cells: Cells) -> None:
     for name, categories in cells.declared.items():
         if isinstance(categories, list):
-            allowed = {None, *categories}
-            for value in cells.columns[name]:
+            allowed = set(categories)
+            for value in cells.text(name).values:
                 if value not in allowed:
                     message = f"{shown(value)} is not declared for {shown(name)}, which has "
                     raise cells.fault(name, value, message + (listed(categories) or "no values"))
@@ -272,17 +287,25 @@ def _check_categories(cells: Cells) -> None:
 
 def _seconds(cells: Cells, name: str, date_format: str | None) -> np.ndarray:
     """Turn a column of dates into seconds since 1970: to a learner, a date is a number."""
-    seconds: dict[str | None, str | None] = {None: None, "0": "0"}  # "0": left out of a sparse row
-    for text in cells.columns[name]:
-        if text in seconds:
-            continue
-        try:
-            if date_format:
-                moment = datetime.strptime(text, date_format)
-            else:
-                moment = datetime.fromisoformat(text)
+
+    def offset(zone: re.Match[str]) -> str:
+        return zone[2] or (f"{_ZONES[zone[1]]:+03}00" if zone[1] in _ZONES else zone[0])
+
+    def parse(text: str) -> datetime:
+        if not date_format:
+            return datetime.fromisoformat(text)
+        if "%z" in date_format:
+            text = re.sub(r"(?<![A-Z])([A-Z]{3,4})\b([-+][0-9:]{4,5})?", offset, text)
+        if "%L" in date_format:  # Java counts milliseconds, so that ".5" is 5 of them.
+            text = re.sub(r"(?<=:\d\d[.,:])\d\d?(?![\d.,:])", lambda ms: ms[0].zfill(3), text)
+        return datetime.strptime(text, date_format.replace("%L", "%f"))
+
+    column, seconds = cells.text(name), []
+    for text in column.values:
+        try:  # "0" is what a sparse row leaves out.
+            moment = datetime.fromtimestamp(0, UTC) if text == "0" else parse(text)
         except (ValueError, re.error):
             message = f"{shown(text)} is not a date in the format declared for {shown(name)}"
             raise cells.fault(name, text, message) from None
-        seconds[text] = repr(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    return np.array([seconds[text] for text in cells.columns[name]], dtype=object)
+        seconds.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return np.array([*seconds, np.nan])[column.codes]

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import string
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 
 MAX_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 100_000
+MISSING = frozenset({"", "?", "<null>"})
 _DELIMITERS = set(string.punctuation + " \t") - {'"'}
 
 # A column's type as a file's header declares it; a list holds the categories.
@@ -55,32 +57,66 @@ class Options:
 
 
 @dataclass
+class Text:
+    """A column's distinct texts, and each row's index among them (-1 where it is missing)."""
+
+    codes: np.ndarray
+    values: list[str]
+
+    @classmethod
+    def of(cls, cells: Any, clean: Callable[[Any], str] = str) -> Self:
+        """Take cells, of which `clean` makes text."""
+        codes, found = pd.factorize(cells)
+        found = found.tolist()
+        if (values := list(map(clean, found))) == found:
+            return cls(codes, values)
+        merged, distinct = pd.factorize(np.array(values, dtype=object))
+        return cls(np.append(merged, -1)[codes], distinct.tolist())
+
+    def without(self, markers: Collection[str]) -> Text:
+        """Return the column with these texts as missing values."""
+        if set(markers).isdisjoint(self.values):
+            return self
+        kept = np.array([*(value not in markers for value in self.values), False])
+        codes = np.where(kept, kept.cumsum() - 1, -1)[self.codes]
+        return Text(codes, [value for value in self.values if value not in markers])
+
+    def rows(self) -> np.ndarray:
+        """Return each row's text, or None."""
+        return np.array([*self.values, None], dtype=object)[self.codes]
+
+
+@dataclass
 class Cells:
-    """A table whose columns are still text, with None where a value is missing."""
+    """A table whose columns are still text, unless pandas has read them as plain numbers."""
 
     path: Path
-    columns: dict[str, np.ndarray]
+    columns: dict[str, Text | np.ndarray]
     lines: np.ndarray
     named: bool = True
-    delimiter: str = ","
+    markers: Collection[str] = MISSING
+    usual_decimal: str | None = "."
+    reread: Callable[[str], Text] | None = None
     declared: dict[str, Declared] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
 
+    def text(self, name: str) -> Text:
+        """Return a column as it is written."""
+        column = self.columns[name]
+        if isinstance(column, np.ndarray):
+            column = self.columns[name] = self.reread(name) if self.reread else Text.of(column)
+        return column
+
     def fault(self, name: str, value: str | None, message: str) -> ValueError:
         """Return an error that points at the first ``value`` in column ``name``."""
-        row = self.columns[name].tolist().index(value)
+        row = self.text(name).without(self.markers).rows().tolist().index(value)
         return fault(self.path, self.lines[row], message)
 
 
 def fault(path: Path, line: int, message: str) -> ValueError:
     """Return an error that names the file and the line."""
     return ValueError(f"{path}, line {line}: {message}")
-
-
-def option(name: str) -> str:
-    """Spell an option for a message, which may be read in a shell or in Python."""
-    return f"--{name} ({name}= in Python)"
 
 
 def shown(text: object) -> str:
@@ -115,7 +151,7 @@ def read_lines(path: Path, options: Options) -> list[str]:
         if path.stat().st_size > MAX_BYTES or len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
             raise ValueError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
     advice = (
-        f"name its encoding, such as cp1252 or utf-16, with {option('encoding')}; "
+        "name its encoding, such as cp1252 or utf-16, with `encoding=`; "
         "save a workbook as CSV, and unpack an archive"
     )
     try:

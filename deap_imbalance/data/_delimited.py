@@ -13,14 +13,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ._cells import Cells, Options, check_size, fault, listed, numbered, option, shown
+from ._cells import Cells, Options, Text, check_size, fault, listed, numbered, shown
 from ._header import find_top
 from ._numbers import is_quantity
 from ._writing import unguarded
 
 _DELIMITERS = "\t;|,"
 _SAMPLE_LINES = 200
-_MISSING = {"", "?", "<null>"}
 
 
 def parse_delimited(
@@ -55,7 +54,7 @@ def parse_delimited(
             path,
             starts[row],
             f"{widths[row]} value(s) separated by {delimiter!r}, where other rows have {width}; "
-            f"mend the line, or see {option('delimiter')} and, for a title, {option('skip')}",
+            f"mend the line, or see `delimiter=` and, for a title, `skip=`",
         )
     grid = grid[:, used[0] if named else 0 : width]
 
@@ -65,9 +64,9 @@ def parse_delimited(
             raise ValueError(f"{path}: a header, but no rows")
         grid, names = _take_header(path, grid, starts[0])
         starts = starts[1:]
-    for marker in _MISSING:
-        grid[grid == marker] = None
-    return Cells(path, dict(zip(names, grid.T, strict=True)), starts, named, delimiter)
+    columns: dict[str, Text | np.ndarray] = dict(zip(names, map(Text.of, grid.T), strict=True))
+    decimal = None if delimiter == ";" else "."  # Semicolons suggest decimal commas.
+    return Cells(path, columns, starts, named, usual_decimal=decimal)
 
 
 def _commonest(widths: list[int]) -> int:
@@ -107,8 +106,7 @@ def _find_delimiter(path: Path, lines: list[str]) -> str:
         return "\t"
     if len(best) > 1:
         raise ValueError(
-            f"{path}: any of {listed(best)} could separate the columns; "
-            f"name one with {option('delimiter')}"
+            f"{path}: any of {listed(best)} could separate the columns; name one with `delimiter=`"
         )
     return best[0]
 
@@ -135,7 +133,7 @@ def _survey(path: Path, lines: list[str], delimiter: str) -> tuple[np.ndarray, n
     except csv.Error as error:
         message = (
             f"a quote is out of place or never closed, or a cell is too long ({error}); "
-            f"mend the line or, if it is a title, pass over it with {option('skip')}"
+            f"mend the line or, if it is a title, pass over it with `skip=`"
         )
         raise fault(path, starts[-1], message) from None
     return np.array(starts[:-1]), np.array(widths)
@@ -176,7 +174,7 @@ def _take_header(path: Path, grid: np.ndarray, line: int) -> tuple[np.ndarray, l
             path,
             line,
             f"{count} columns are named {shown(name)}; rename them or, if this line is data, "
-            "pass --no-header (header=False in Python)",
+            "pass `header=False`",
         )
     return body, names
 

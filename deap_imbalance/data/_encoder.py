@@ -1,29 +1,38 @@
-"""Turning a table of numbers, categories and holes into a matrix."""
+"""Turning a table of numbers, dates and categories into a matrix."""
 
 import hashlib
 import warnings
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from scipy.special import bdtrc
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._memory import require_memory
+from ._cells import MISSING, listed, shown
+from ._columns import Column, Misfit, typed
+from ._dates import seconds
+from ._spellings import meaning, respelled
 
 _MOST_CATEGORIES = 100
 # An identifier has more distinct texts than both of these.
 _IDENTIFIER_SHARE, _IDENTIFIER_COUNT = 0.8, 10
+# Below this, squares lose their digits.
+_TINY = 1e-150
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Encode a table as floats, learning everything from the training rows.
 
-    Numbers, booleans and dates give one column each, with holes filled by the median.
-    Categories and text give a 0/1 column for each value, all 0 for a missing or unseen one.
+    Numbers, booleans and dates give one column each, also if they are written as text, with
+    missing values filled by the median. Categories and other text give a 0/1 column for each
+    value, all 0 for a missing or unseen one. What is constant in training stays so in new rows.
     A column that is an identifier is left out, and only the 100 commonest values of any other
     are kept, each with a warning.
 
@@ -46,6 +55,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
            [40.,  0.,  0.]])
     """
 
+    # A stored run's spellings of a missing value. With them, columns are found by name.
+    _missing: Sequence[str] | None = None
+    _columns: list[Any] | None
+
     def __init__(self, *, scale: bool = True) -> None:
         self.scale = scale
 
@@ -57,16 +70,21 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Learn from `X` and return it encoded."""
         table = self._checked(X, reset=True)
-        self.categories_ = [
-            None if isinstance(table, np.ndarray) else _categories(table.iloc[:, position])
-            for position in range(table.shape[1])
-        ]
+        self.categories_: list[list[Any] | None] = [None] * table.shape[1]
+        # By position: how often each category was seen, and whether a date's day came first.
+        self._counts: dict[int, dict[Any, int]] = {}
+        self._day_first: dict[int, bool | None] = {}
+        if isinstance(table, pd.DataFrame):
+            columns = [self._learn(*each) for each in enumerate(c for _, c in table.items())]
+            table = pd.DataFrame(dict(enumerate(c.array for c in columns)), copy=False)
+        self._constant = np.zeros(sum(self._widths()), bool)
         matrix = self._expand(table)
         holes = np.isnan(matrix)
         matrix[:, holes.all(axis=0)] = 0
         # A column at a time, so that a large table is never copied whole.
         self._medians = np.array([_median(column) for column in matrix.T])
         np.copyto(matrix, self._medians, where=holes)
+        self._constant = matrix.min(axis=0) == matrix.max(axis=0)
         # Taken before standardising, whose last bits can differ between processors.
         self._digest = hashlib.sha256(matrix.data).hexdigest()
         self._means, self._scales = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
@@ -76,8 +94,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             spread = np.sqrt(np.einsum("ij,ij->j", matrix, matrix) / len(matrix))
             if not np.isfinite(spread).all():
                 raise ValueError("X holds values too large to standardise (beyond about 1e150)")
+            for tiny in np.flatnonzero((spread < _TINY) & ~self._constant):
+                peak = np.abs(matrix[:, tiny]).max()
+                spread[tiny] = peak * (matrix[:, tiny] / peak).std() or peak
             # A constant column can seem to vary, through the rounding of its mean.
-            self._scales = np.where(np.ptp(matrix, axis=0) > 0, spread, 1.0)
+            self._scales = np.where(self._constant, 1.0, spread)
             matrix /= self._scales
         return matrix
 
@@ -85,7 +106,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Return `X` encoded, as a new array of floats."""
         check_is_fitted(self)
         matrix = self._expand(self._checked(X, reset=False))
-        np.copyto(matrix, self._medians, where=np.isnan(matrix))
+        np.copyto(matrix, self._medians, where=np.isnan(matrix) | self._constant)
         matrix -= self._means
         matrix /= self._scales
         return matrix
@@ -108,6 +129,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _checked(self, X: Any, *, reset: bool) -> np.ndarray | pd.DataFrame:
         """Return a numeric array or a frame, with the training columns unless `reset`."""
         columns = None
+        if isinstance(X, pd.DataFrame) and self._missing is not None and not reset:
+            X = _as_in_run(X, self._columns, self._missing)
         if isinstance(X, pd.DataFrame):
             if X.empty:
                 raise ValueError(f"X is empty: it has {len(X)} rows and {X.shape[1]} columns")
@@ -128,9 +151,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             raise ValueError(f"X has the columns {columns}, but fit saw {self._columns}")
         return table
 
+    def _learn(self, position: int, column: pd.Series) -> pd.Series:
+        """Note a column's type and categories, and return it with that type."""
+        column, day_first = (column, None) if _is_numeric(column) else typed(column)
+        if column.dtype.kind == "M":
+            self._day_first[position] = day_first
+        elif not _is_numeric(column):
+            codes, values = pd.factorize(column)
+            counts = dict(zip(values.tolist(), np.bincount(codes[codes >= 0]), strict=True))
+            self.categories_[position] = _categories(column.name, counts)
+            self._counts[position] = counts if self.categories_[position] else {}
+        return column
+
+    def _widths(self) -> list[int]:
+        return [1 if values is None else len(values) for values in self.categories_]
+
     def _expand(self, table: np.ndarray | pd.DataFrame) -> np.ndarray:
-        """Return the table as a new matrix, with NaN in its numeric holes."""
-        widths = [1 if values is None else len(values) for values in self.categories_]
+        """Return the table as a new matrix, with NaN for its missing numbers."""
+        widths = self._widths()
         if not sum(widths):
             raise ValueError("X has no usable column: each is an identifier or empty")
         require_memory(
@@ -139,16 +177,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             "pass fewer rows, or leave out the columns with the most categories",
         )
         starts = np.cumsum([0, *widths])
-        if isinstance(table, np.ndarray) and all(values is None for values in self.categories_):
+        if isinstance(table, np.ndarray) and not self._counts and not self._day_first:
             matrix = np.array(table, dtype=float, order="C")
         else:
             matrix = np.zeros((len(table), starts[-1]))
-            columns = (column for _, column in pd.DataFrame(table).items())
-            for column, values, start in zip(columns, self.categories_, starts, strict=False):
+            for position, (_, column) in enumerate(pd.DataFrame(table).items()):
+                start, values = starts[position], self.categories_[position]
+                if self._constant[start : starts[position + 1]].all():
+                    continue  # Whatever it holds now can have no effect.
                 if values is None:
-                    matrix[:, start] = _numbers(column)
+                    matrix[:, start] = self._numbers(column, position, start)
                 else:
-                    codes = _codes(column, values)
+                    codes = _codes(column, values, self._counts[position])
                     known = np.flatnonzero(codes >= 0)
                     matrix[known, start + codes[known]] = 1
         if (infinite := np.isinf(matrix)).any():
@@ -157,61 +197,104 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             raise ValueError(f"column {name!r} holds an infinite value, first in row {row}")
         return matrix
 
+    def _numbers(self, column: pd.Series, position: int, output: int) -> np.ndarray:
+        if column.dtype.kind == "M":
+            return seconds(column)
+        if column.dtype.kind == "m":
+            column = column.dt.total_seconds()
+        dated = position in self._day_first
+        # Numbers for dates are seconds, unless they are too small, as 20241231 is.
+        if _is_numeric(column) and not (dated and column.dropna().abs().lt(1e8).all()):
+            return column.to_numpy(dtype=float, na_value=np.nan)
+        text = Column.of(column, self._day_first.get(position))
+        try:
+            if dated:
+                return seconds(pd.Series(text.dates()))
+            if {"true", "false"} & set(map(str.lower, text.values)):
+                return pd.Series(text.booleans()).to_numpy(dtype=float, na_value=np.nan)
+            return text.numbers(self._medians[output])
+        except Misfit as misfit:
+            raise ValueError(
+                f"column {column.name!r} {'held dates' if dated else 'was numeric'} in training, "
+                f"but {shown(misfit.value)} {misfit.complaint}"
+            ) from None
+
 
 def _median(column: np.ndarray) -> float:
     ordered = np.sort(column[~np.isnan(column)])  # Ten times as quick as nanmedian when small.
     return ordered[(len(ordered) - 1) // 2] / 2 + ordered[len(ordered) // 2] / 2
 
 
-def _categories(column: pd.Series) -> list[Any] | None:
-    """Return the values that a column expands to, or None for a numeric column."""
+def _is_numeric(column: pd.Series) -> bool:
     if column.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in column {column.name!r}")
-    if column.dtype.kind in "biufmM":
-        return None
-    if column.dtype == object:
-        present = column.dropna()
-        if types.infer_dtype(present) == "decimal" or all(
-            isinstance(value, Real | np.bool_) for value in present
-        ):
-            return None
-        if not all(types.is_hashable(value) for value in present):
-            raise TypeError(
-                f"each cell of the X argument must be a string or a number, "
-                f"unlike those of column {column.name!r}"
-            )
-    codes, values = pd.factorize(column)
-    counts = np.bincount(codes[codes >= 0])
-    if len(values) > max(_IDENTIFIER_COUNT, _IDENTIFIER_SHARE * counts.sum()):
+    if column.dtype != object:
+        return column.dtype.kind in "biufm"
+    present = column.dropna()
+    if not all(types.is_hashable(value) for value in present):
+        raise TypeError(
+            f"each cell of the X argument must be a string or a number, "
+            f"unlike those of column {column.name!r}"
+        )
+    return types.infer_dtype(present) == "decimal" or all(
+        isinstance(value, Real | np.bool_) for value in present
+    )
+
+
+def _categories(name: Any, counts: dict[Any, int]) -> list[Any]:
+    """Return the values that a column expands to."""
+    if len(counts) > max(_IDENTIFIER_COUNT, _IDENTIFIER_SHARE * (rows := sum(counts.values()))):
         warnings.warn(
-            f"column {column.name!r} is left out: with {len(values):,} different values in "
-            f"{counts.sum():,} rows, it looks like an identifier",
+            f"column {name!r} is left out: with {len(counts):,} different values in "
+            f"{rows:,} rows, it looks like an identifier",
             stacklevel=2,
         )
         return []
-    if len(values) > _MOST_CATEGORIES:
+    if len(counts) > _MOST_CATEGORIES:
         warnings.warn(
-            f"column {column.name!r} has {len(values):,} categories; "
+            f"column {name!r} has {len(counts):,} categories; "
             f"all but the {_MOST_CATEGORIES} commonest count as unseen",
             stacklevel=2,
         )
-    ranked = sorted(zip(values.tolist(), counts, strict=True), key=lambda p: (-p[1], str(p[0])))
-    return sorted((value for value, _ in ranked[:_MOST_CATEGORIES]), key=str)
+    ranked = sorted(counts, key=lambda value: (-counts[value], str(value)))
+    return sorted(ranked[:_MOST_CATEGORIES], key=str)
 
 
-def _codes(column: pd.Series, categories: list[Any]) -> np.ndarray:
-    """Return each cell's position among the categories, or -1."""
+def _codes(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
+    """Return each cell's position among the categories, or -1; warn if too many are new."""
+    codes, found = pd.factorize(column)
+    values = respelled(found.tolist(), counts)
+    new = [i for i, v in enumerate(values) if v not in counts and str(v).strip() not in MISSING]
+    if new:
+        unseen, rows = np.isin(codes, new).sum(), (codes >= 0).sum()
+        # Good and Turing: about as many rows are new as had a value of their own in training.
+        usual = (list(counts.values()).count(1) + 1) / (sum(counts.values()) + 1)
+        chance = bdtrc(unseen - 1, rows, usual)
+        if unseen >= 0.05 * rows and chance < (0.05 if 2 * unseen > rows else 0.001):
+            warnings.warn(
+                f"column {column.name!r}: {unseen / rows:.0%} of the values were not seen in "
+                f"training and count as missing: {listed(values[i] for i in new)}; "
+                f"training had {listed(categories)}",
+                stacklevel=2,
+            )
     position = {value: number for number, value in enumerate(categories)}
-    codes, values = pd.factorize(column)
-    return np.array([*(position.get(value, -1) for value in values.tolist()), -1])[codes]
+    return np.array([*(position.get(value, -1) for value in values), -1])[codes]
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind == "M":
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    try:
-        return column.to_numpy(dtype=float, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"column {column.name!r} was numeric in training: {error}") from error
+def _as_in_run(X: pd.DataFrame, names: Any, missing: Sequence[str]) -> pd.DataFrame:
+    """Return the named columns, with NaN for a run's spellings of a missing value."""
+    if any(isinstance(name, str) for name in X) or set(names) <= set(map(str, X)):
+        X = X.rename(columns=lambda name: respelled([name], names)[0])
+        if absent := [name for name in names if name not in X]:
+            raise ValueError(f"X lacks the training data's {listed(absent)}")
+        X = X[names]
+    if not missing:
+        return X
+    numbers = {each for each in map(meaning, missing) if isinstance(each, float)}
+
+    def blanked(column: pd.Series) -> pd.Series:
+        values = column.dropna().unique()
+        marked = [v for v in values if str(v).strip() in missing or meaning(v) in numbers]
+        return column.mask(column.isin(marked)) if marked else column
+
+    return X.apply(blanked)

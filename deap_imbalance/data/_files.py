@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ._arff import is_arff, parse_arff
-from ._cells import Cells, Options, listed, numbered, option, read_lines, shown
+from ._cells import Cells, Options, listed, numbered, read_lines, shown
 from ._columns import Columns, label_texts, labels, labels_like
 from ._delimited import parse_delimited
 from ._folds import Split, fold_files, share_rows, stack
@@ -66,7 +66,7 @@ def read(
     Returns
     -------
     X : DataFrame
-        Columns of floats, booleans and categories.
+        Columns of floats, booleans, dates and categories.
     y : Series
         The labels: integers if all are written as plain integers, else their text.
 
@@ -191,7 +191,7 @@ def _read_file(path: Path, options: Options) -> tuple[pd.DataFrame, np.ndarray, 
     if not inputs:
         raise ValueError(
             f"{path}: no column but the labels, {shown(target)}; if the file has more, "
-            f"name what separates them with {option('delimiter')}"
+            f"name what separates them with `delimiter=`"
         )
     names = [name for name in cells.columns if name in inputs]
     return Columns(cells, options, names).inferred(), label_texts(cells, target), target
@@ -225,8 +225,7 @@ def _target(cells: Cells, options: Options) -> str:
         return options.target
     if len(cells.outputs) > 1:
         raise ValueError(
-            f"{cells.path}: several outputs, {listed(cells.outputs)}; "
-            f"choose one with {option('target')}"
+            f"{cells.path}: several outputs, {listed(cells.outputs)}; choose one with `target=`"
         )
     kept = [name for name in cells.columns if name not in options.drop]
     return (cells.outputs or kept or list(cells.columns))[-1]
@@ -257,6 +256,6 @@ def _match_columns(
         raise ValueError(
             f"{cells.path}: {len(cells.columns)} columns and no header, but the training data "
             f"has {len(wanted)} features; add a header, or name a column of labels, such as "
-            f"{numbered(len(cells.columns) - 1)}, with {option('target')}"
+            f"{numbered(len(cells.columns) - 1)}, with `target=`"
         )
     return kept

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ._cells import fault, option
+from ._cells import fault
 from ._numbers import is_no_number, is_quantity
 
 _SAMPLE_ROWS = 200
@@ -46,8 +46,8 @@ def find_top(
         raise fault(
             path,
             lines[top],
-            "cannot tell whether this line names the columns; pass --header or --no-header "
-            f"(header= in Python) or, if it is a title, {option('skip')}",
+            "cannot tell whether this line names the columns; pass `header=True` or "
+            "`header=False` or, if it is a title, `skip=`",
         )
     return top, header
 

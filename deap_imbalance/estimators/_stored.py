@@ -29,7 +29,8 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
     Returns
     -------
     scikit-learn classifier
-        It takes data frames with the training table's columns.
+        Like the ``predict`` command, it finds a frame's columns by name, ignores others, and
+        knows the run's spellings of a missing value.
 
     Warns
     -----
@@ -47,7 +48,9 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
     (267, 2)
     """
     run = RunFolder(folder)
-    return rebuild(run, run.settings(), run.rows())
+    model = rebuild(run, settings := run.settings(), run.rows())
+    model.model_.schema.encoder._missing = settings.reading["missing"]
+    return model
 
 
 def fit_rows(settings: Settings, rows: Rows, **options: Any) -> Any:

@@ -8,6 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..data._dates import seconds
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -87,6 +89,8 @@ def _encoded(train: pd.Series, test: pd.Series) -> tuple[np.ndarray, dict[str, A
             [part.cat.set_categories(values).cat.codes for part in (train, test)]
         )
         return np.where(codes < 0, np.nan, codes), {"type": "category", "categories": values}
+    if train.dtype.kind == "M":
+        return np.concatenate([seconds(train), seconds(test)]), {"type": "date"}
     numbers = np.concatenate([part.to_numpy(float, na_value=np.nan) for part in (train, test)])
     return numbers, {"type": "boolean" if train.dtype.kind == "b" else "number"}
 
@@ -97,4 +101,6 @@ def _decoded(cells: np.ndarray, column: dict[str, Any]) -> Any:
         return pd.Categorical.from_codes(codes, column["categories"])
     if column["type"] == "boolean":
         return pd.arrays.BooleanArray(cells == 1, np.isnan(cells))
+    if column["type"] == "date":
+        return (cells * 1e6).round().astype("M8[us]")
     return cells

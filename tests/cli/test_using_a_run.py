@@ -3,10 +3,12 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from deap_imbalance import MOGASampClassifier, load_model
 from deap_imbalance.runs import locked
+from deap_imbalance.runs._folder import RunFolder
 
 RUN = Path("run")
 
@@ -46,6 +48,20 @@ def test_predict_remembers_how_missing_values_were_spelt(evolve, command, table)
     table.to_csv("coded.csv", index=False, na_rep="-999")
     evolve("--missing -999", data="coded.csv")
     assert command("predict run coded.csv").out == command("predict run data.csv").out
+
+
+@pytest.mark.parametrize("method", ["mogasamp", "sampler"])
+def test_a_loaded_model_takes_what_the_command_takes(evolve, command, table, method):
+    days = pd.date_range("2024-01-10", periods=len(table))
+    table.assign(day=days).to_csv("coded.csv", index=False, na_rep="-999")
+    evolve(f"--missing -999 --target state --method {method} --generations 0", data="coded.csv")
+    assert RunFolder(RUN).rows().table(slice(None))["day"].sort_values().tolist() == list(days)
+    table.assign(day=days.strftime("%d/%m/%Y")).to_csv("new.csv", index=False)
+    command("predict run new.csv --out out.csv")
+    model, frame = load_model(RUN), pd.read_csv("coded.csv").iloc[:, ::-1].assign(id=7)
+    assert model.predict_proba(frame) == pytest.approx(pd.read_csv("out.csv").iloc[:, 1:].values)
+    with pytest.raises(ValueError, match="lacks the training data's 'age'"):
+        model.predict(frame.drop(columns="age"))
 
 
 def test_predict_refuses_bad_input(evolve, refused, table):

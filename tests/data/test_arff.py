@@ -87,7 +87,7 @@ def test_keel_inputs_and_output(load, text):
 
 def test_several_outputs_need_a_choice(load):
     text = KEEL.replace("@inputs Dose\n@outputs Class", "@outputs Class, Id")
-    with pytest.raises(ValueError, match=r"several outputs.*--target"):
+    with pytest.raises(ValueError, match=r"several outputs.*`target=`"):
         load(text)
     X, y = load(text, target="Id")
     assert (list(X), y.tolist()) == (["Dose"], [1, 2, 3])

@@ -159,20 +159,20 @@ def test_booleans_with_holes_and_an_empty_column(load):
 
 # The text, what the error says, the option that settles it, and the first column thereafter.
 DOUBTS = [
-    ("x,y\n1,a\n\nn.d.,b\n3,a\n", "line 4: 'n.d.'.*--missing", {"missing": "n.d."}, [1, None, 3]),
-    ("x,y\n2,a\n3,b\n5+,a\n", "line 4.*--categorical", {"categorical": ["x"]}, ["2", "3", "5+"]),
-    ("x,y\n5%,a\n7%,b\n", "line 2.*unit.*--categorical", {"categorical": "x"}, ["5%", "7%"]),
-    ("x,y\n1,a\ninf,b\n", "line 3.*infinite.*--missing", {"missing": ["inf"]}, [1, None]),
-    ("x;y\n12;a\n1,234;b\n", "line 3.*--decimal", {"decimal": ","}, [12, 1.234]),
-    ('x,y\n0.5,a\n"1,234",b\n', "line 3.*--decimal", {"decimal": "."}, [0.5, 1234]),
-    ("x;y\n12;a\n1.234;b\n", "line 3.*--decimal", {"decimal": ","}, [12, 1234]),
-    ("x,z;y\n1,b;a\n2,c;a\n", "could separate.*--delimiter", {"delimiter": ";"}, ["1,b", "2,c"]),
-    ("2019,class\n1,a\n2,a\n", "line 1.*--header", {"header": True}, [1, 2]),
-    ("5,b\n1,a\n2,a\n", "line 1.*--no-header", {"header": False}, [5, 1, 2]),
-    ("one,long,title\nx,y\n1,a\n2,b\n", "line 1.*--skip", {"skip": 1}, [1, 2]),
-    ("y,x\na,1\nb,\n", "line 3: no label.*--target", {"target": "y"}, [1, None]),
-    ("x,y\né,a\né,b\n".encode("cp1252"), "line 2.*--encoding", {"encoding": "cp1252"}, ["é", "é"]),
-    ("x,y\n1,a\n".encode("utf-16-le"), "line 1.*--encoding", {"encoding": "utf-16-le"}, [1]),
+    ("x,y\n1,a\n\nn.d.,b\n3,a\n", "line 4: 'n.d.'.*`missing=`", {"missing": "n.d."}, [1, None, 3]),
+    ("x,y\n2,a\n3,b\n5+,a\n", "line 4.*`categorical=`", {"categorical": ["x"]}, ["2", "3", "5+"]),
+    ("x,y\n5%,a\n7%,b\n", "line 2.*unit.*`categorical=`", {"categorical": "x"}, ["5%", "7%"]),
+    ("x,y\n1,a\ninf,b\n", "line 3.*infinite.*`missing=`", {"missing": ["inf"]}, [1, None]),
+    ("x;y\n12;a\n1,234;b\n", "line 3.*`decimal=`", {"decimal": ","}, [12, 1.234]),
+    ('x,y\n0.5,a\n"1,234",b\n', "line 3.*`decimal=`", {"decimal": "."}, [0.5, 1234]),
+    ("x;y\n12;a\n1.234;b\n", "line 3.*`decimal=`", {"decimal": ","}, [12, 1234]),
+    ("x,z;y\n1,b;a\n2,c;a\n", "could separate.*`delimiter=`", {"delimiter": ";"}, ["1,b", "2,c"]),
+    ("2019,class\n1,a\n2,a\n", "line 1.*`header=True`", {"header": True}, [1, 2]),
+    ("5,b\n1,a\n2,a\n", "line 1.*`header=False`", {"header": False}, [5, 1, 2]),
+    ("one,long,title\nx,y\n1,a\n2,b\n", "line 1.*`skip=`", {"skip": 1}, [1, 2]),
+    ("y,x\na,1\nb,\n", "line 3: no label.*`target=`", {"target": "y"}, [1, None]),
+    ("x,y\né,a\né,b\n".encode("cp1252"), "line 2.*`encoding=`", {"encoding": "cp1252"}, ["é", "é"]),
+    ("x,y\n1,a\n".encode("utf-16-le"), "line 1.*`encoding=`", {"encoding": "utf-16-le"}, [1]),
 ]
 
 

@@ -64,7 +64,7 @@ def test_a_training_file_without_a_header(file):
         ("years,ward,sick\n52,07,true\n", "lacks the training data's 'age'"),
         ("age,ward,sick\nold,07,true\n", "line 2: 'old' in column 'age'"),
         ("age,ward,sick\n52,07,maybe\n", "line 2: 'maybe'.*neither true nor false"),
-        ("52,07,true,sick\n", "4 columns and no header.*--target"),
+        ("52,07,true,sick\n", "4 columns and no header.*`target=`"),
         ("age,ward,sick\n", "no rows"),
     ],
 )

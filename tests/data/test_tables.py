@@ -57,13 +57,100 @@ def test_new_rows_are_encoded_by_what_training_taught():
     )
     assert TableEncoder(scale=False).fit(train).transform(new).tolist() == [
         [2, 0, 0, 0, 86400, 0],
-        [100, 1, 0, 1, 172800, 4],
+        [100, 1, 0, 1, 172800, 0],
     ]
 
 
-def test_a_constant_column_is_not_blown_up_by_rounding():
-    encoder = TableEncoder().fit(np.full((7, 1), 0.1))
-    assert encoder.transform([[0.1], [0.2]]).ravel() == pytest.approx([0, 0.1])
+@pytest.mark.parametrize("scaled", [True, False])
+@pytest.mark.parametrize("new", [50, "other", None])
+@pytest.mark.parametrize("constant", [0.1, np.nan, None, "one", "?", True, "2024-01-05"])
+def test_a_constant_or_empty_column_has_no_effect(constant, new, scaled):
+    X = pd.DataFrame({"x": range(7), "c": constant})
+    encoder = TableEncoder(scale=scaled)
+    np.testing.assert_array_equal(encoder.fit_transform(X), encoder.transform(X.assign(c=new)))
+
+
+@pytest.mark.parametrize("size", [1e-155, 1e-200, 1e-300])
+def test_tiny_features_are_standardised(size):
+    X = np.random.default_rng(0).normal(size=(9, 2))
+    assert TableEncoder().fit_transform(X * [size, 1]) == pytest.approx(scale(X))
+
+
+def encoded(train, new):
+    encoder = TableEncoder(scale=False).fit(pd.DataFrame({"c": train}))
+    return encoder.transform(pd.DataFrame({"c": new})).tolist()
+
+
+@pytest.mark.parametrize(
+    ("clean", "respelt"),
+    [
+        (["Yes", "No"], ["YES", " no\u00a0"]),
+        (["Z\u00fcrich", "new town"], ["ZU\u0308RICH", "New  Town"]),
+        (["a", "A"], ["a ", " A"]),
+        (pd.Categorical([1, 2]), ["1", "2.0"]),
+        (pd.Categorical(["1", "2"]), [1.0, 2.0]),
+        (["01", "02"], [1, 2]),
+        (["true", "false"], [True, False]),
+        ([True, False], ["TRUE", "false"]),
+        ([1.5, 2], pd.Categorical(["1,5", " 2"])),
+    ],
+)
+def test_respelt_values_give_the_clean_result(clean, respelt):
+    assert encoded(clean, respelt) == encoded(clean, clean)
+
+
+@pytest.mark.parametrize(("new", "share"), [(["Y", "No"] * 9, "50%"), (["YES"], "100%")])
+def test_many_unseen_values_are_warned_of(new, share):
+    with pytest.warns(UserWarning, match=f"column 'c': {share} of the values were not seen"):
+        assert encoded(["Yes", "yes", "No"] * 30, new)[0] == [0, 0, 0]
+
+
+@pytest.mark.filterwarnings("error", "ignore:.*commonest")
+def test_odd_and_cut_off_categories_are_not_warned_of():
+    encoded(["a", "b"] * 50, ["a", "b", "?"] * 10 + ["c"])
+    kept = [f"t{n}" for n in range(100)]
+    assert not np.any(encoded(kept * 3 + ["T1"] * 2, ["T1"] * 50))
+
+
+@pytest.mark.parametrize("marker", ["?", " ", "NA", "n/a", "null", None])
+@pytest.mark.parametrize("form", [pd.DataFrame, np.array, lambda rows: np.array(rows, object)])
+def test_numbers_as_text_are_numbers(form, marker):
+    X = form([[1.5], ["2"], [marker], [9]])
+    assert TableEncoder(scale=False).fit(X).transform(X).ravel().tolist() == [1.5, 2, 2, 9]
+
+
+def test_numbers_with_an_unknown_word_are_warned_of():
+    with pytest.warns(UserWarning, match="'c' is read as categories, because 'n.d.' is not a"):
+        encoded([*range(12), "n.d."] * 2, [1])
+
+
+DAYS = pd.to_datetime(["2024-01-25", "2024-03-02", None])
+STYLES = "%F", "%FT%TZ", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%b %d, %Y"
+DATES = [DAYS, DAYS.date, DAYS.to_period("D"), *map(DAYS.strftime, (*STYLES, "%d-%b-%y"))]
+
+
+@pytest.mark.parametrize("spelt", DATES)
+def test_dates_in_any_spelling_are_seconds(spelt):
+    expected = [[1706140800], [1709337600], [1707739200]]
+    assert encoded(spelt, DAYS) == encoded(DAYS, spelt) == expected
+    assert encoded(spelt, spelt[1:]) == expected[1:]
+    assert encoded(spelt, [20240125]) == expected[:1]
+
+
+def test_dates_that_read_two_ways_are_not_guessed():
+    with pytest.raises(ValueError, match=r"'c' held dates.*'01/02/2024' may have its day or"):
+        encoded(DAYS, ["01/02/2024"])
+    with pytest.raises(ValueError, match="'01/25/2024' is not a date"):
+        encoded(DAYS, ["25/01/2024", "26/01/2024", "01/25/2024"])
+    with pytest.warns(UserWarning, match="its day or its month first"):
+        encoded(["01/02/2024", "01/03/2024"], ["01/02/2024"])
+
+
+@pytest.mark.parametrize(
+    "values", [pd.Categorical(["2024-01-25", "2024-03-02"]), ["may", "1.2.10"]]
+)
+def test_categoricals_and_words_like_dates_stay_categories(values):
+    assert np.shape(encoded(values, values)) == (2, 2)
 
 
 def test_rows_as_lists_keep_their_numbers():

@@ -1,0 +1,60 @@
+"""How people spell dates."""
+
+from __future__ import annotations
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_TIME = r"(?:(?:T|,? +)\d\d?:\d\d.*)?"
+_YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{{4}}|\d\d)({_TIME})")
+# pandas reads far more than these, such as "may" and "1.2.10", which are seldom dates.
+_DATE = re.compile(
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|(?:19|20)\d\d-(?:\d\d|Q[1-4])|\d{{4}}Q[1-4]"
+    rf"|\d\d?[-/.] ?\d\d?[-/.] ?\d{{4}}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d"
+    rf"|(?:[a-z]+,? )?(?:(?:{_DAY}[- /]?)?{_MONTH}[- /]?|{_MONTH} {_DAY},? )\d{{4}}"
+    rf"|{_DAY}[- /]{_MONTH}[- /]\d\d){_TIME}",
+    re.IGNORECASE,
+)
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?")
+
+
+def is_date(text: str) -> bool:
+    """Tell whether a person would see a date here."""
+    return bool(_DATE.fullmatch(text))
+
+
+def dates(values: list[str], *, day_first: bool) -> np.ndarray:
+    """Return the moments that texts spell, in UTC if they have a zone; NaT where there is none."""
+
+    def year_first(text: str) -> str | None:
+        if match := _YEAR_LAST.fullmatch(text):
+            day, month = match.group(1, 2) if day_first else match.group(2, 1)
+            century = "" if len(match[3]) == 4 else "20" if match[3] < "69" else "19"
+            return f"{century}{match[3]}-{month:0>2}-{day:0>2}{match[4]}"
+        if match := _COMPACT.fullmatch(text):
+            return "-".join(match.groups())
+        return text if is_date(text) else None
+
+    moments = np.full(len(values), "NaT", "M8[us]")
+    # The first reading is quick, and takes a column that a program wrote. "2024" is no date.
+    texts = [text if text[4:5] == "-" and len(text) > 9 else year_first(text) for text in values]
+    for style in "ISO8601", "mixed":
+        left = np.flatnonzero(np.isnat(moments))
+        rest = np.array(texts, dtype=object)[left]
+        if style == "mixed":  # It would swap a month of 13 with the day.
+            rest[[bool(re.match(r"\d{4}.(1[3-9]|[2-9]\d)", text or "")) for text in rest]] = None
+        with warnings.catch_warnings(action="ignore"):
+            parsed = pd.to_datetime(rest, format=style, utc=True, errors="coerce")
+        moments[left] = parsed.tz_localize(None).to_numpy("M8[us]")
+    return moments
+
+
+def seconds(moments: pd.Series) -> np.ndarray:
+    """Return dates as seconds since 1970."""
+    since = pd.to_datetime(moments, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
+    return since.dt.total_seconds().to_numpy(float, na_value=np.nan)
