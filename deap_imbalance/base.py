@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 from deap import base
 
+from ._peers import Peers
+
 __all__ = ["Evaluation", "Fitness", "Individual"]
 
 
@@ -31,6 +33,7 @@ class Evaluation(tuple[float, ...]):
 
     outputs: np.ndarray | None
     details: dict[str, Any] | None
+    _peers: Peers | None = None  # Set where an objective depends on the pool.
 
     def __new__(  # noqa: D102
         cls,
@@ -44,10 +47,23 @@ class Evaluation(tuple[float, ...]):
         return self
 
 
+class _HeldBack:
+    """Stands in for a fitness's ``wvalues`` while it has none of its own."""
+
+    def __get__(self, fitness: Any, owner: type) -> tuple[float, ...]:
+        if fitness is None or fitness._peers is None:
+            return ()
+        fitness._peers.release()
+        return vars(fitness).get("wvalues", ())
+
+
 class Fitness(base.Fitness):
     """A DEAP fitness that maximises two objectives and remembers its evaluation.
 
     Subclass it, or give it to ``creator.create``, for other weights.
+
+    PFC is computed when a newly assigned fitness is first read: among all assigned since, and
+    the population of their parents. So a hall of fame in DEAP's loops sees it.
 
     Attributes
     ----------
@@ -63,6 +79,8 @@ class Fitness(base.Fitness):
 
     weights: tuple[float, ...] = (1.0, 1.0)
     evaluation: Evaluation | None = None
+    wvalues: Any = _HeldBack()
+    _peers: Peers | None = None  # The last pool that it was scored in, which its clones inherit.
 
     @property
     def values(self) -> tuple[float, ...]:
@@ -71,16 +89,32 @@ class Fitness(base.Fitness):
 
     @values.setter
     def values(self, values: Sequence[float]) -> None:
-        self.setValues(values)
-        self.evaluation = values if isinstance(values, Evaluation) else None
+        parents = self._peers if self.evaluation is None else None
+        self._assign(values)
+        if not isinstance(values, Evaluation) or values.outputs is None:
+            return
+        peers = values._peers
+        if parents and parents.outputs and np.shape(parents.outputs[0]) == np.shape(values.outputs):
+            peers = parents if peers is None or peers.refresh == parents.refresh else peers
+        if peers:
+            peers.hold(self)
 
     @values.deleter
     def values(self) -> None:
         self.delValues()
         self.evaluation = None
 
+    def _assign(self, values: Sequence[float]) -> None:
+        self.setValues(values)
+        self.evaluation = values if isinstance(values, Evaluation) else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        _ = self.wvalues  # They may be held back.
+        return {name: value for name, value in vars(self).items() if name != "_peers"}
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # An evaluation never changes, so that clones can share its arrays.
+        _ = self.wvalues  # They may be held back.
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         return twin

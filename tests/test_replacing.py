@@ -43,8 +43,9 @@ def test_a_failed_write_leaves_the_earlier_file_and_names_it(write, content, tmp
 
 
 def test_a_full_log_of_cells_is_named(tmp_path):
-    with _store.writing(tmp_path, {}) as (_, store), files_up_to(8):
-        pytest.raises(OSError, store, {"key": "longer than the limit"}).match(r"cells\.jsonl")
+    named = pytest.raises(OSError, match=r"cells\.jsonl")
+    with _store.writing(tmp_path, {}) as (_, store), named, files_up_to(8):
+        store({"key": "longer than the limit"})
 
 
 def test_a_link_and_permissions_stay(tmp_path):

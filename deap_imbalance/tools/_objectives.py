@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import check_choice
+from .._peers import Peers
 from ..base import Evaluation, Fitness
 from ..metrics import pfc
 from ._measures import FROM_CONFUSIONS, FROM_SCORES, count_confusions
@@ -69,9 +70,13 @@ def evaluation_of(individual: Any) -> Evaluation | None:
 
 def assign(individual: Any, values: Sequence[float]) -> None:
     """Set a fitness, keeping the evaluation even on one of DEAP's own, which would drop it."""
-    if isinstance(values, Evaluation) and not isinstance(individual.fitness, Fitness):
-        individual.fitness.remembered = list(individual), values
-    individual.fitness.values = values
+    fitness = individual.fitness
+    if getattr(type(fitness), "values", None) is Fitness.values:
+        fitness._assign(values)  # It need not wait for its peers: the caller rescores.
+        return
+    if isinstance(values, Evaluation) and not isinstance(fitness, Fitness):
+        fitness.remembered = list(individual), values
+    fitness.values = values
 
 
 class Objectives:
@@ -124,6 +129,7 @@ class Objectives:
             if isinstance(measure, Objective) and measure.uses == "failures"
         ]
         self._last_rescored: list[tuple[float, ...]] = []
+        self._peers = Peers.first(self._refresh)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last_rescored": []}
@@ -181,10 +187,10 @@ class Objectives:
             if np.isnan(line).any():
                 raise ValueError(f"the objective {name!r} gave NaN")
         truth = self._y.astype(codes.dtype)
-        return [
-            Evaluation(line, answers != truth)
-            for line, answers in zip(values.T.tolist(), codes, strict=True)
-        ]
+        evaluations = list(map(Evaluation, values.T.tolist(), (row != truth for row in codes)))
+        for evaluation in evaluations if self._pooled else ():
+            evaluation._peers = self._peers
+        return evaluations
 
     def rescore(self, pool: Sequence[Any], evaluate: Callable[[Any], Any] | None = None) -> None:
         """Refresh the objectives that depend on the pool, from the members' stored failures.
@@ -213,14 +219,24 @@ class Objectives:
             if evaluation.outputs is not None:
                 fitnesses.append(individual.fitness)
                 outputs.append(evaluation.outputs)
+        self._refresh(fitnesses, outputs)
+        peers = Peers(self._refresh, outputs)
+        for fitness in fitnesses:
+            if isinstance(fitness, Fitness):
+                fitness._peers = peers
+        self._last_rescored = [individual.fitness.wvalues for individual in pool]
+
+    def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
+        """Score `fitnesses` in a pool whose `outputs` end with their own."""
         failures, y = np.array(outputs), self._recoded(self._y)
         for at, measure in self._pooled if fitnesses else ():
             values = np.asarray(measure.function(failures, y), dtype=float).tolist()
-            for fitness, value in zip(fitnesses, values, strict=True):
+            for fitness, value in zip(
+                fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
+            ):
                 # Through wvalues, since assigning values would replace the evaluation.
                 old = fitness.wvalues
                 fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[at + 1 :])
-        self._last_rescored = [individual.fitness.wvalues for individual in pool]
 
     def _recoded(self, codes: np.ndarray) -> np.ndarray:
         return (codes == self._positive if self._n_classes == 2 else codes).astype(np.int64)
