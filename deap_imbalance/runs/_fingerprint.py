@@ -20,6 +20,9 @@ import numpy as np
 import pandas as pd
 from deap.base import Toolbox
 
+from .._peers import Peers
+from ._closures import Captured, read_values, steady_values, without_containers
+
 # They change how fast an estimator runs, or what it prints, and not what it learns.
 _INCIDENTAL = {"n_jobs", "verbose", "cache_size", "memory"}
 # The aliases that the course of a run depends on.
@@ -29,13 +32,14 @@ _ALIASES = (
 )
 
 
-def fingerprint(thing: Any) -> str:
+def fingerprint(thing: Any, captured: Captured = read_values) -> str:
     """Return a short digest that is the same in every process and on every machine.
 
     Installed code counts by its name. A user's own code counts by its source, less comments and
     layout, and by the values that it closes over, but not by the globals that it reads.
+    `captured` chooses among those values.
     """
-    return _digest(json.dumps(_describe(thing, ())).encode())
+    return _digest(json.dumps(_describe(thing, (), captured)).encode())
 
 
 def is_ours(thing: Any) -> bool:
@@ -43,11 +47,20 @@ def is_ours(thing: Any) -> bool:
     return str(getattr(thing, "__module__", "")).partition(".")[0] == "deap_imbalance"
 
 
-def run_fingerprints(toolbox: Toolbox, settings: dict[str, Any]) -> dict[str, str]:
+def run_fingerprints(
+    toolbox: Toolbox, settings: dict[str, Any], captured: Captured = steady_values
+) -> dict[str, str]:
     """Name everything that a result depends on, and digest each."""
     aliases = {alias: _operator(getattr(toolbox, alias, None)) for alias in _ALIASES}
     things = {**getattr(toolbox, "inputs", {}), **aliases, **settings}
-    return {name: fingerprint(thing) for name, thing in things.items()}
+    return {name: fingerprint(thing, captured) for name, thing in things.items()}
+
+
+def differences(saved: dict[str, str], now: dict[str, str], toolbox: Toolbox) -> list[str]:
+    """Name what has changed since a checkpoint, which may be older than the rule for closures."""
+    changed = [name for name in saved if saved[name] != now.get(name)]
+    older = run_fingerprints(toolbox, {}, without_containers) if changed else {}
+    return [name for name in changed if saved[name] != older.get(name)]
 
 
 def _operator(function: Any) -> Any:
@@ -77,7 +90,7 @@ def _digest(content: Any) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
-def _describe(thing: Any, parents: tuple[int, ...]) -> Any:
+def _describe(thing: Any, parents: tuple[int, ...], captured: Captured) -> Any:
     """Return JSON data that differs when `thing` does."""
     if thing is None or isinstance(thing, str | bool):
         return thing
@@ -91,7 +104,7 @@ def _describe(thing: Any, parents: tuple[int, ...]) -> Any:
         return repr(thing)
     if id(thing) in parents:
         return "cycle"
-    describe = partial(_describe, parents=(*parents, id(thing)))
+    describe = partial(_describe, parents=(*parents, id(thing)), captured=captured)
 
     match thing:
         case list() | tuple():
@@ -99,7 +112,8 @@ def _describe(thing: Any, parents: tuple[int, ...]) -> Any:
         case set() | frozenset():
             return sorted((describe(item) for item in thing), key=json.dumps)
         case Mapping():
-            return sorted((describe(pair) for pair in thing.items()), key=json.dumps)
+            pairs = [pair for pair in thing.items() if not isinstance(pair[1], Peers)]
+            return sorted(map(describe, pairs), key=json.dumps)
         case pd.DataFrame():
             return [[str(name), describe(column)] for name, column in thing.items()]
         case pd.Series() | pd.Index():
@@ -117,13 +131,15 @@ def _describe(thing: Any, parents: tuple[int, ...]) -> Any:
         case types.ModuleType():
             return thing.__name__
         case types.FunctionType() if not _is_installed(thing):
-            bound = [thing.__defaults__, thing.__kwdefaults__, _captured(thing)]
+            bound = [thing.__defaults__, thing.__kwdefaults__, _typed(captured(thing))]
             return [_source(thing), describe(bound)]
         case type() if not _is_installed(thing):
             methods = {n: v for n, v in vars(thing).items() if isinstance(v, types.FunctionType)}
             return [thing.__name__, describe(methods), describe(thing.__bases__)]
         case types.FunctionType():
-            return [thing.__name__, describe(_captured(thing))]
+            # What a library's decorator keeps for itself changes with the library's version.
+            values = without_containers(thing) if hasattr(thing, "__wrapped__") else captured(thing)
+            return [thing.__name__, describe(_typed(values))]
         case type() | types.BuiltinFunctionType() | np.ufunc():
             return thing.__name__
         case np.random.RandomState():
@@ -160,12 +176,11 @@ def _is_installed(code: Any) -> bool:
     )
 
 
-def _captured(function: types.FunctionType) -> dict[str, Any]:
-    """Return what a function closes over, less containers that it may fill as it runs."""
+def _typed(values: dict[str, Any]) -> dict[str, Any]:
+    """Add each container's type, since a list, a set and a dict can be described alike."""
     return {
-        name: value
-        for name, value in inspect.getclosurevars(function).nonlocals.items()
-        if not isinstance(value, list | dict | set)
+        name: [type(value).__name__, value] if isinstance(value, list | dict | set) else value
+        for name, value in values.items()
     }
 
 
@@ -180,7 +195,9 @@ def _source(function: types.FunctionType) -> str:
 
 def _bytecode(code: types.CodeType) -> str:
     constants = [
-        _bytecode(constant) if isinstance(constant, types.CodeType) else _describe(constant, ())
+        _bytecode(constant)
+        if isinstance(constant, types.CodeType)
+        else _describe(constant, (), read_values)
         for constant in code.co_consts
     ]
     return repr([code.co_code, code.co_names, constants])

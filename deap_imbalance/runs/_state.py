@@ -16,6 +16,7 @@ from ..tools import Evolution, Generation, History
 from ..tools._objectives import assign
 from ..tools._random import RandomStates, States
 from ._disk import FORMAT_VERSION
+from ._fingerprint import differences
 
 FILE_NAME = "checkpoint.npz"
 
@@ -75,8 +76,7 @@ def read_state(
 ) -> Evolution:
     """Return the saved run and set `states` to its own, unless a fingerprint differs."""
     state, arrays = _read(folder, "values", "ranks", "outputs")
-    saved = state["fingerprints"]
-    changed = [name for name in saved if saved[name] != fingerprints.get(name)]
+    changed = differences(state["fingerprints"], fingerprints, toolbox)
     if changed:
         raise ValueError(
             f"cannot continue the run in {folder}, which had different "
