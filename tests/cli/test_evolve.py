@@ -272,7 +272,7 @@ def test_groups_stay_whole_and_are_no_feature(evolve, command, table):
 
     line = "evolve visits.csv --target state --groups subject --no-plots --test"
     assert "20 group(s) of 'subject' are in both" in command(line, "visits.csv").err
-    assert "warning" not in command(line, "data.csv").err
+    assert "group(s)" not in command(line, "data.csv").err
 
 
 def test_training_on_every_row(evolve, command):

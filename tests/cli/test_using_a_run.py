@@ -147,7 +147,7 @@ def test_resume_refuses_edited_settings_by_name(evolve, refused):
         ({"method": "load_model"}, "unknown method"),
         ({"parameters": {"n_jobs": 500}}, "n_jobs"),
         ({"parameters": None}, "damaged"),
-        ({"format": 2}, "upgrade"),
+        ({"format": 99}, "upgrade"),
     ],
 )
 def test_a_folder_can_name_only_what_is_built_in(evolve, refused, line, changes, cause):
