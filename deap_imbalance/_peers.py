@@ -21,17 +21,8 @@ class Peers:
         self._waiting: dict[int, Any] = {}
         self._name = ""
 
-    @classmethod
-    def first(cls, refresh: Refresh | None, name: str = "") -> "Peers":
-        """Return the peers of those without parents. They are found again after a pickling."""
-        if (peers := _by_name.get(name)) is None:
-            peers = cls(refresh)
-            peers._name = name or uuid4().hex
-            _by_name[peers._name] = peers
-        return peers
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return Peers.first, (None, self._name)
+        return first_peers, (None, self._name)
 
     def hold(self, fitness: Any) -> None:
         """Keep a fitness's values back until one of those that wait is read."""
@@ -51,3 +42,12 @@ class Peers:
         inherited = self if self.outputs else Peers(self.refresh, outputs)
         for fitness in fitnesses:
             fitness._peers = inherited
+
+
+def first_peers(refresh: Refresh | None, name: str = "") -> Peers:
+    """Return the peers of those without parents. They are found again after a pickling."""
+    if (peers := _by_name.get(name)) is None:
+        peers = Peers(refresh)
+        peers._name = name or uuid4().hex
+        _by_name[peers._name] = peers
+    return peers

@@ -2,6 +2,7 @@ import copy
 import pickle
 import random
 
+import cloudpickle
 import pytest
 from deap import algorithms, tools
 
@@ -19,7 +20,7 @@ def true_pfc(toolbox, pool):
 
 def through_pickles(function, items):
     def sent(thing):
-        return pickle.loads(pickle.dumps(thing))
+        return pickle.loads(cloudpickle.dumps(thing))
 
     return (sent(sent(function)(sent(item))) for item in items)
 

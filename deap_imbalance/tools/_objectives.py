@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._checks import check_choice
-from .._peers import Peers
+from .._peers import Peers, first_peers
 from ..base import Evaluation, Fitness
 from ..metrics import pfc
 from ._measures import FROM_CONFUSIONS, FROM_SCORES, count_confusions
@@ -129,7 +129,7 @@ class Objectives:
             if isinstance(measure, Objective) and measure.uses == "failures"
         ]
         self._last_rescored: list[tuple[float, ...]] = []
-        self._peers = Peers.first(self._refresh)
+        self._peers = first_peers(self._refresh)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last_rescored": []}
