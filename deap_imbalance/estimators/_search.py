@@ -1,23 +1,34 @@
 """Tuning a sampler and its classifier on several objectives at once."""
 
+import os
 import warnings
+from collections.abc import Callable
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from deap.base import Toolbox
 from sklearn.base import MetaEstimatorMixin, clone
 from sklearn.exceptions import FitFailedWarning
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._checks import check_choice, check_count
-from ..toolboxes._search.evaluation import Candidates, error_of
-from ..toolboxes._search.model import TunedModel
-from ..toolboxes._search.pipelines import sampler_problem
-from ..toolboxes._search.scoring import is_pooled, read_scoring, score_model
-from ..toolboxes.search import hyperparameters
-from ..tools import Evolution
+from ..runs import Checkpoint
+from ..toolboxes.search import (
+    Candidates,
+    TunedModel,
+    error_of,
+    hyperparameters,
+    is_routing,
+    is_table,
+    read_scoring,
+    sampler_problem,
+    score_model,
+)
+from ..tools import Evolution, Objective
 from ..tools._objectives import assign, evaluation_of
 from ._base import EvolvingClassifier
 from ._search_results import cv_results
@@ -58,6 +69,9 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     crossover_rate, mutation_rate : float, default=0.9 and 1.0
     positive : label, optional
         The class of interest; by default the rarest.
+    keep_copies : bool, default=False
+        Treat repeated rows as any others. By default, folds made from a number test only on
+        originals and never train on their copies, and a splitter that does so gets a warning.
     n_jobs : int, optional
         Processes for the evaluations; -1 for one a core. The result is the same.
     random_state : int, optional
@@ -100,6 +114,9 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     (267,)
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
+
     def __init__(
         self,
         estimator: Any,
@@ -114,6 +131,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         crossover_rate: float = 0.9,
         mutation_rate: float = 1.0,
         positive: Any = None,
+        keep_copies: bool = False,
         n_jobs: int | None = None,
         random_state: int | None = None,
     ) -> None:
@@ -128,8 +146,44 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
         self.positive = positive
+        self.keep_copies = keep_copies
         self.n_jobs = n_jobs
         self.random_state = random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        map: Callable[..., Any] | None = None,
+        checkpoint: Checkpoint | str | os.PathLike[str] | None = None,
+        callback: Callable[[Evolution], Any] | None = None,
+        **params: Any,
+    ) -> Self:
+        """Search on the training rows.
+
+        Parameters
+        ----------
+        X : array-like, DataFrame, sparse matrix or list
+            A table, or whatever else `estimator` takes, such as texts or a precomputed kernel.
+        y, groups, map, checkpoint, callback
+            As for `deap_imbalance.MOGASampClassifier`.
+        **params
+            For the estimator's ``fit``, cut to each fold. ``sample_weight`` also weights the
+            scorers. With metadata routing on, each goes to whatever has requested it.
+
+        Returns
+        -------
+        self
+        """
+        if is_routing():
+            process_routing(self, "fit", **params)  # Refuses what nothing has requested.
+        self._fit_params = params
+        try:
+            return super().fit(X, y, groups, map=map, checkpoint=checkpoint, callback=callback)
+        finally:
+            del self._fit_params
 
     def pick(self, rule: str | int) -> TunedModel:
         """Return a fitted classifier from the Pareto set, without fitting or changing anything.
@@ -150,35 +204,65 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         if isinstance(rule, Integral):
             if rule not in members:
                 raise ValueError(f"row {rule} is not in the Pareto set, which is {list(members)}")
-            return TunedModel(self.model_.schema, [members[rule]])
-        check_choice("rule", rule, [*self.front_.columns, *_RULES])
-        return TunedModel(self.model_.schema, [members[row] for row in self._rows_for(rule)])
+            rows = [int(rule)]
+        else:
+            check_choice("rule", rule, [*self.front_.columns, *_RULES])
+            rows = self._rows_for(rule)
+        return TunedModel(self.model_.schema, [members[row] for row in rows], self.model_.tabular)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> float:
         """Return the objective behind `best_score_` on these rows; for PFC, balanced accuracy."""
         self._check_refitted()
-        scorer = "balanced_accuracy" if is_pooled(self._scorer) else self._scorer
-        return score_model(scorer, self.model_, X, column_or_1d(y))
+        params |= {} if sample_weight is None else {"sample_weight": sample_weight}
+        if params.keys() - {"sample_weight"} and not is_routing():
+            raise TypeError(f"score takes {list(params)} only with enable_metadata_routing=True")
+        return score_model(self._scoring, self._objective, self.model_, X, column_or_1d(y), params)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the routes to the estimator and the scorers; ``groups`` is the search's own."""
+        fitting = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        router.add(estimator=self.estimator, method_mapping=fitting)
+        calls = (
+            MethodMapping().add(caller="fit", callee="score").add(caller="score", callee="score")
+        )
+        for name, scorer in read_scoring(self._scoring).items():
+            if callable(scorer):
+                router.add(**{f"scorer {name}": scorer}, method_mapping=calls)
+        return router
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if hasattr(self.estimator, "__sklearn_tags__"):
+            inner = get_tags(self.estimator).input_tags
+            tags.input_tags.pairwise, tags.input_tags.sparse = inner.pairwise, inner.sparse
+        return tags
+
+    @property
+    def _scoring(self) -> Any:
+        return _DEFAULT_SCORING if self.scoring is None else self.scoring
 
     def _check_refitted(self) -> None:
         check_is_fitted(self, "cv_results_")
         check_is_fitted(self, "model_", msg="This %(name)s has no model, as refit is False.")
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
-        scoring = _DEFAULT_SCORING if self.scoring is None else self.scoring
-        if not isinstance(self.refit, bool) and not callable(self.refit):
-            check_choice("value of refit", self.refit, [*read_scoring(scoring), *_RULES])
-        return hyperparameters(
+        toolbox = hyperparameters(
             X,
             y,
             estimator=self.estimator,
             space=self.space,
-            objectives=scoring,
+            objectives=self._scoring,
             cv=self.cv,
             groups=groups,
+            params=self._fit_params,
             positive=self.positive,
+            keep_copies=self.keep_copies,
             random_state=seed,
         )
+        if not isinstance(self.refit, bool) and not callable(self.refit):
+            check_choice("value of refit", self.refit, [*toolbox.objective_names, *_RULES])
+        return toolbox
 
     def _loop_options(self) -> dict[str, Any]:
         children = self.offspring_size
@@ -217,19 +301,22 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         for member in self.members_:
             member.fitness.evaluation = None
         self.classes_ = candidates.schema.classes
-        self._copy_input_attributes(candidates.schema.encoder)
+        for name in "best_estimator_", "pareto_estimators_", "model_", "n_features_in_":
+            self.__dict__.pop(name, None)
+        if is_table(candidates.X):
+            self._copy_input_attributes(candidates.schema.encoder)
+        elif hasattr(best := fitted.get(self.best_index_), "n_features_in_"):
+            self._copy_input_attributes(best)
         if self.refit is False:
-            for name in "best_estimator_", "pareto_estimators_", "model_":
-                self.__dict__.pop(name, None)
             return
         self.best_estimator_ = fitted[self.best_index_]
         self.pareto_estimators_ = [fitted[row] for row in self.front_.index]
-        self.model_ = TunedModel(candidates.schema, [fitted[row] for row in chosen])
+        self.model_ = candidates.model([fitted[row] for row in chosen])
 
     def _tabulate(self, archive: list[Any], candidates: Candidates) -> list[int]:
         """Set what follows from the scores alone, and return the rows that `refit` chooses."""
         names = list(candidates.scorers)
-        lone = len(names) == 1 and not isinstance(self.scoring, list | tuple | set | dict)
+        lone = isinstance(self.scoring, str | Objective)
         keys = {name: "score" if lone else name for name in names}
         params = [clone(candidates.space.params(genome), safe=False) for genome in archive]
         self.n_splits_ = len(candidates.splits)
@@ -247,10 +334,9 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             chosen = [int(row)]
         else:
             chosen = self._rows_for(names[0] if isinstance(self.refit, bool) else self.refit)
-        objective = self.refit if self.refit in names else names[0]
-        self._scorer = candidates.scorers[objective]
+        self._objective = self.refit if self.refit in names else names[0]
         self.best_index_, self.best_params_ = chosen[0], params[chosen[0]]
-        self.best_score_ = float(means.loc[self.best_index_, objective])
+        self.best_score_ = float(means.loc[self.best_index_, self._objective])
         return chosen
 
     def _rows_for(self, rule: Any) -> list[int]:

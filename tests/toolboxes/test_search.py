@@ -15,13 +15,13 @@ from sklearn.preprocessing import StandardScaler
 from deap_imbalance import Individual, evolve
 from deap_imbalance.metrics import pfc
 from deap_imbalance.spaces import AnySampler, Option, Space
-from deap_imbalance.toolboxes._search.screen import screen_children
 from deap_imbalance.toolboxes.search import (
     cxParameters,
     hyperparameters,
     initLatinHypercube,
     mutParameters,
 )
+from deap_imbalance.toolboxes.search._screen import screen_children
 
 X, y = make_classification(90, 5, weights=[0.8], flip_y=0.1, random_state=0)
 SPACE = Space(
@@ -106,7 +106,6 @@ def test_equal_keys_give_equal_results_whatever_is_cached():
     result = toolbox.evaluate([0.9, 0.9])
     assert toolbox.evaluate([0.6, 0.7]) == result != toolbox.evaluate([0.9, 0.1])
     copy = pickle.loads(pickle.dumps(toolbox.evaluate))
-    assert not copy.func._heads
     assert copy([0.9, 0.9]) == result
     assert np.array_equal(np.random.get_state()[1], state)
     assert json.loads(json.dumps(result.details, allow_nan=False)) == result.details

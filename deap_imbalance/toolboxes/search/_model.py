@@ -5,13 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.svm import SVC
 
 from ...data import Schema
 from ...learners import FittedModel
 from ...learners._sklearn import class_shares
 from ...learners._voting import MajorityVote, Outputs
-from .pipelines import steps_of
+from ._pipelines import steps_of
+
+
+def as_given(X: Any, schema: Schema) -> Any:
+    """Return a table whose columns are those of training, and which is a frame if it was one."""
+    table = schema.encoder._checked(X, reset=False)
+    return X if isinstance(X, pd.DataFrame) and isinstance(table, np.ndarray) else table
 
 
 def answers(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -60,13 +68,15 @@ class ModelCommittee:
 class TunedModel(FittedModel):
     """One fitted model, or the majority vote of several, with scores that agree with its labels."""
 
-    def __init__(self, schema: Schema, members: list[Any]) -> None:
+    def __init__(self, schema: Schema, members: list[Any], tabular: bool = True) -> None:
         if not members:
             raise ValueError("a model needs at least one member")
         super().__init__(
             schema, MajorityVote(ModelCommittee(members, schema.classes), schema.rarity)
         )
-        self.members = members
+        self.members, self.tabular = members, tabular
+        if not tabular:  # The schema has then seen only the labels.
+            del self.n_features_in_
 
     def _shares(self, Z: Any) -> np.ndarray:
         if len(self.members) > 1:
@@ -76,4 +86,6 @@ class TunedModel(FittedModel):
     _scores = _shares
 
     def _in_chunks(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
-        return method(self.schema.encoder._checked(X, reset=False))
+        if self.tabular and not sparse.issparse(X):
+            X = as_given(X, self.schema)
+        return method(X if hasattr(X, "copy") else list(X))

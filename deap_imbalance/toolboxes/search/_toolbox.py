@@ -1,128 +1,35 @@
-"""A genome of hyperparameters: one position from 0 to 1 for each dimension of a space."""
+"""The toolbox that evolves a pipeline's hyperparameters."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from deap.base import Toolbox
+from scipy import sparse
+from sklearn.utils import check_consistent_length
 
-from ..base import Evaluation, Individual
-from ..data import TrainingSet, prepare
-from ..data._folds import Split
-from ..spaces import AnySampler, Space
-from ..spaces._samplers import ready_name
-from ..spaces._space import branches_of
-from ..tools import Objectives
-from ..tools._objectives import assign, evaluation_of
-from ..tools._random import as_seed
-from ._common import data_inputs, new_toolbox
-from ._search.evaluation import Candidates, error_of
-from ._search.folds import make_splits
-from ._search.pipelines import has_own_encoder, is_numeric, sampler_problem, steps_of
-from ._search.scoring import pool_objectives, read_scoring
-from ._search.screen import screen_children
-
-__all__ = ["cxParameters", "hyperparameters", "initLatinHypercube", "mutParameters"]
-
-
-def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n: int) -> list[Any]:
-    """Draw `n` genomes that spread evenly along every gene.
-
-    Parameters
-    ----------
-    container : callable
-        Makes an individual from a list, as `Individual` and ``creator`` classes do.
-    space : deap_imbalance.spaces.Space
-    n : int
-
-    Returns
-    -------
-    list of individuals
-
-    Examples
-    --------
-    >>> space = Space({"k": range(4)})
-    >>> sorted(space.params(genome)["k"] for genome in initLatinHypercube(list, space, 4))
-    [0, 1, 2, 3]
-    """
-    shape = n, len(space.dimensions)
-    strata = np.random.random(shape).argsort(axis=0)
-    return [container(genes) for genes in ((strata + np.random.random(shape)) / n).tolist()]
-
-
-def cxParameters(ind1: Any, ind2: Any, space: Space) -> tuple[Any, Any]:
-    """Cross two genomes in place, gene by gene.
-
-    An ordered gene that counts in both parents is blended half the time; otherwise it is
-    exchanged or kept at random. One that counts in only one parent goes to both children, so
-    that a child which takes over a sampler takes its tuned parameters too.
-
-    Parameters
-    ----------
-    ind1, ind2 : individual
-    space : deap_imbalance.spaces.Space
-
-    Returns
-    -------
-    tuple of two individuals
-
-    Examples
-    --------
-    >>> children = cxParameters([0.1], [0.9], Space({"kind": ["a", "b"]}))
-    >>> sorted(children)
-    [[0.1], [0.9]]
-    """
-    first, second = set(space.active(ind1)), set(space.active(ind2))
-    for gene in sorted(first | second):
-        one, other = ind1[gene], ind2[gene]
-        if gene not in first or gene not in second:
-            ind1[gene] = ind2[gene] = one if gene in first else other
-        elif space.dimensions[gene].ordered and random.random() < 0.5:
-            step = random.uniform(-0.25, 1.25) * (other - one)
-            ind1[gene], ind2[gene] = _clipped(one + step), _clipped(other - step)
-        elif random.random() < 0.5:
-            ind1[gene], ind2[gene] = other, one
-    return ind1, ind2
-
-
-def mutParameters(individual: Any, space: Space, sigma: float = 0.15) -> tuple[Any]:
-    """Change two or three of the genes that count, in place.
-
-    An ordered gene takes a Gaussian step, or one time in ten is drawn afresh, as a choice is.
-
-    Parameters
-    ----------
-    individual : individual
-    space : deap_imbalance.spaces.Space
-    sigma : float, default=0.15
-        The step's standard deviation, as a share of the gene's range.
-
-    Returns
-    -------
-    tuple of one individual
-
-    Examples
-    --------
-    >>> (genome,) = mutParameters([0.5], Space({"k": range(100)}))
-    >>> genome != [0.5] and 0 <= genome[0] <= 1
-    True
-    """
-    free = [gene for gene in space.active(individual) if space.dimensions[gene].size != 1]
-    changed = [gene for gene in free if random.random() < 2.5 / max(len(free), 4)]
-    for gene in changed or random.sample(free, min(len(free), 1)):
-        if space.dimensions[gene].ordered and random.random() < 0.9:
-            individual[gene] = _clipped(random.gauss(individual[gene], sigma))
-        else:
-            individual[gene] = random.random()
-    return (individual,)
-
-
-def _clipped(position: float) -> float:
-    """Stop at the ends, and not bounce off them: the best value often lies there."""
-    return min(max(position, 0.0), 1.0)
+from ...base import Evaluation, Individual
+from ...data import TrainingSet, originals, prepare
+from ...data._folds import Split
+from ...spaces import AnySampler, Space
+from ...spaces._samplers import ready_name
+from ...spaces._space import branches_of
+from ...tools import Objectives
+from ...tools._objectives import assign, evaluation_of
+from ...tools._random import as_seed
+from .._common import data_inputs, new_toolbox
+from ._evaluation import Candidates, error_of
+from ._folds import make_splits
+from ._metadata import is_routing
+from ._model import as_given
+from ._operators import cxParameters, initLatinHypercube, mutParameters
+from ._pipelines import has_own_encoder, is_table, sampler_problem, steps_of
+from ._scoring import bind_scorers, pool_objectives
+from ._screen import screen_children
 
 
 def hyperparameters(
@@ -134,7 +41,9 @@ def hyperparameters(
     objectives: Any = ("balanced_accuracy", "pfc"),
     cv: Any = 5,
     groups: Any = None,
+    params: Mapping[str, Any] | None = None,
     positive: Any = None,
+    keep_copies: bool = False,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves a pipeline's hyperparameters, its sampler among them.
@@ -145,16 +54,19 @@ def hyperparameters(
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (rows, columns)
+    X : array-like, DataFrame, sparse matrix or list
+        A table, or whatever else `estimator` takes.
     y : array-like of shape (rows,)
     estimator : classifier, optional
         By default, table encoding, a choice of samplers and an RBF SVM.
-    space, cv
+    space, cv, keep_copies
         See `deap_imbalance.ParetoSearchCV`.
     objectives : default=("balanced_accuracy", "pfc")
         As ``scoring`` there.
     groups : array-like of shape (rows,), optional
         With a number for `cv`, no group is on both sides of a fold; a splitter is given them.
+    params : dict, optional
+        Metadata such as ``sample_weight``, as `deap_imbalance.ParetoSearchCV.fit` takes it.
     positive : label, optional
         The class that recall and its kin are about; by default the rarest.
     random_state : int, default=0
@@ -183,23 +95,21 @@ def hyperparameters(
         raise TypeError(f"estimator must be a scikit-learn classifier, not {estimator!r}")
     if hasattr(steps_of(estimator)[-1][1], "fit_resample"):
         raise TypeError("estimator must end in a classifier: make_pipeline(sampler, classifier)")
-    scorers, seed = read_scoring(objectives), as_seed(random_state)
-    # Such a pipeline may want the very columns that ours would refuse or leave out.
-    unread = isinstance(X, pd.DataFrame) and has_own_encoder(estimator)
-    checked = pd.DataFrame(0.0, X.index, X.columns) if unread else X
-    training = prepare(checked, y, positive=positive, groups=groups)
+    seed, params = as_seed(random_state), dict(params or {})
+    X, training, own_inputs = _read(X, y, estimator, positive, groups)
     schema = training.schema
-    table = schema.encoder._checked(X, reset=False)
-    splits = make_splits(cv, table, training, groups)
+    splits = make_splits(cv, X, training, groups, keep_copies)
     fitted_space = _fit_space(space, estimator, training, splits)
-
+    metadata = params | ({"groups": groups} if groups is not None and is_routing() else {})
+    scorers = bind_scorers(objectives, schema, metadata)
     candidates = Candidates(
-        estimator, fitted_space, table, training.y, schema, is_numeric(table), splits, scorers, seed
+        estimator, fitted_space, X, training.y, schema, splits, scorers, metadata, seed
     )
+    scorers = candidates.scorers = candidates.named_scorers()
     pooled = pool_objectives(scorers, candidates.tested, schema.positive)
     container = partial(Individual, n_objectives=len(scorers))
     inputs = {"estimator": estimator, "space": space, "objectives": objectives}
-    inputs |= {"folds": splits, "seed": seed} | ({"data": table} if unread else {})
+    inputs |= {"folds": splits, "seed": seed, "params": params} | own_inputs
     toolbox = new_toolbox(
         individual=partial(_random_genome, container, fitted_space),
         evaluate=candidates,
@@ -215,6 +125,25 @@ def hyperparameters(
     toolbox.register("key", fitted_space.key)
     toolbox.register("combine", candidates.combine)
     return toolbox
+
+
+def _read(
+    X: Any, y: Any, estimator: Any, positive: Any, groups: Any
+) -> tuple[Any, TrainingSet, dict[str, Any]]:
+    """Return the rows for the estimator, the checked labels, and any input that we leave unread."""
+    framed = isinstance(X, pd.DataFrame)
+    # A pipeline with its own encoder may want the very columns that ours would refuse.
+    if is_table(X) and not (framed and has_own_encoder(estimator)):
+        training = prepare(X, y, positive=positive, groups=groups)
+        return as_given(X, training.schema), training, {}
+    check_consistent_length(X, y)
+    X = X.tocsr() if sparse.issparse(X) else list(X) if isinstance(X, tuple) else X
+    blank = pd.DataFrame(0.0, X.index, X.columns) if framed else np.zeros((len(np.ravel(y)), 1))
+    training = prepare(blank, y, positive=positive, groups=groups)
+    content = (X.data, X.indices, X.indptr) if sparse.issparse(X) else X
+    if framed:
+        content, X = training.schema.encoder._checked(X, reset=False), as_given(X, training.schema)
+    return X, replace(training, originals=originals(X, training.y)), {"data": content}
 
 
 def _random_genome(container: Callable[[list[float]], Any], space: Space) -> Any:

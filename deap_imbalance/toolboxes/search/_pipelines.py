@@ -9,7 +9,9 @@ from imblearn.combine import SMOTEENN
 from imblearn.over_sampling import SMOTEN, SMOTENC
 from imblearn.pipeline import Pipeline
 from imblearn.under_sampling import InstanceHardnessThreshold, NeighbourhoodCleaningRule
+from scipy import sparse
 from scipy.stats import loguniform
+from sklearn import get_config
 from sklearn import pipeline as sklearn_pipeline
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import ColumnTransformer
@@ -71,6 +73,13 @@ def configured(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     for part in [model, *model.get_params().values()]:
         if getattr(part, "random_state", seed) is None:
             part.random_state = seed
+        if isinstance(part, SMOTEN | SMOTENC) and get_config()["transform_output"] != "default":
+            # They cannot read a frame from the encoder inside them.
+            default = OrdinalEncoder(dtype=np.int32)
+            if isinstance(part, SMOTENC):
+                default = OneHotEncoder(handle_unknown="ignore")
+            encoder = part.categorical_encoder or default
+            part.categorical_encoder = encoder.set_output(transform="default")
     if type(model) is sklearn_pipeline.Pipeline:
         return chain(model.steps).set_params(**model.get_params(deep=False))
     return model
@@ -124,6 +133,13 @@ class OnLabelCodes(BaseEstimator):
             self.sampler_.sampling_strategy = {code[label]: n for label, n in strategy.items()}
         X, codes = self.sampler_.fit_resample(X, codes)
         return X, classes[codes]
+
+
+def is_table(X: Any) -> bool:
+    """Tell rows of cells from texts, sparse matrices and all else that only an estimator reads."""
+    if sparse.issparse(X):
+        return False
+    return len((X if hasattr(X, "shape") else np.asarray(X, dtype=object)).shape) == 2
 
 
 def is_numeric(X: Any) -> bool:
