@@ -23,10 +23,17 @@ def add_parser(subparsers: Any) -> None:
     )
     _options.add_run(parser)
     parser.add_argument(
-        "file", type=Path, metavar="FILE", help="a CSV, TSV, ARFF or KEEL file, or a KEEL folder"
+        "file", type=Path, metavar="FILE", help="a table, as for evolve, or a KEEL folder"
     )
     parser.add_argument(
         "--out", type=Path, metavar="FILE", help="where to write (default: standard output)"
+    )
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="copy this column of FILE, such as an id, in front of the predictions; repeatable",
     )
     _options.add_reading(parser)
     parser.set_defaults(run=run)
@@ -43,27 +50,38 @@ def run(args: argparse.Namespace) -> None:
     settings, rows = folder.settings(), folder.rows()
     if args.out and (folder.owns(args.out) or args.out.resolve() == args.file.resolve()):
         raise ValueError(f"--out would replace {args.out}, an input; choose another file")
-    X = _read(args.file, rows.table(slice(0)), settings.reading, _options.reading(args))
+    like = rows.table(rows.train)
+    X, kept = _read(args.file, like, args.keep, settings.reading, _options.reading(args))
     table = Scores.of(rebuild(folder, settings, rows), X).to_frame(rows.classes)
+    if clash := [name for name in kept if name in table]:
+        raise ValueError(f"--keep {clash[0]}: the predictions have a column of that name")
+    table = kept.join(table)
     if args.out is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     write_csv(table, args.out or sys.stdout)
 
 
 def _read(
-    path: Path, like: "pd.DataFrame", trained: dict[str, Any], given: dict[str, Any]
-) -> "pd.DataFrame":
-    """Read new rows so that each cell means what it did in training."""
+    path: Path,
+    like: "pd.DataFrame",
+    keep: list[str],
+    trained: dict[str, Any],
+    given: dict[str, Any],
+) -> "tuple[pd.DataFrame, pd.DataFrame]":
+    """Return new rows, each cell meaning what it did in training, and the columns to keep."""
     from .. import data
     from ..data._cells import listed
+    from ..data._files import read_keeping
 
     options = {"target": trained["target"]} | given
     for name in "missing", "categorical", "drop":
         options[name] = trained[name] + given.get(name, [])
     options["drop"] += [trained["groups"]] if trained["groups"] else []
     if not path.is_dir():
-        return data.read_rows(path, like, **options)
+        return read_keeping(path, like, keep, **options)
+    if keep:
+        raise ValueError(f"--keep needs a file, and {path} is a folder")
     X, _ = data.read(path, **options)
     if absent := [name for name in like if name not in X]:
         raise ValueError(f"{path}: lacks the training data's {listed(absent)}")
-    return X[like.columns]
+    return X[like.columns], X[[]]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -53,7 +53,7 @@ class _Header:
     outputs: list[str] = field(default_factory=list)
 
 
-def is_arff(lines: list[str]) -> bool:
+def is_arff(lines: Iterable[str]) -> bool:
     """Tell whether the lines open as ARFF and KEEL files do."""
     _, first = next(_statements(lines), (0, ""))
     return bool(re.match(r"@(relation|attribute)\b", first, re.IGNORECASE))
@@ -104,7 +104,7 @@ def parse_arff(path: Path, lines: list[str]) -> Cells:
     return cells
 
 
-def _statements(lines: list[str]) -> Iterator[tuple[int, str]]:
+def _statements(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     for line, text in enumerate(lines, 1):
         if (text := text.strip()) and not text.startswith("%"):
             yield line, text

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import io
 import string
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pandas.io.common import get_handle
 
 MAX_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 100_000
 MISSING = frozenset({"", "?", "<null>"})
+_EXTRAS = {".parquet": "parquet", ".xlsx": "excel"}
 _DELIMITERS = set(string.punctuation + " \t") - {'"'}
 
 # A column's type as a file's header declares it; a list holds the categories.
@@ -144,29 +147,70 @@ def check_size(path: Path, rows: int, columns: int) -> None:
         raise ValueError(f"{path}: more than the limit of {MAX_CELLS:,} cells (rows x columns)")
 
 
-def read_lines(path: Path, options: Options) -> list[str]:
-    """Return the lines of a file; skipped ones are blank, so that line numbers hold."""
-    with path.open("rb") as stream:
-        # A pipe has no size to ask for, so the read is bounded too.
-        if path.stat().st_size > MAX_BYTES or len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise ValueError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
+def read_utf8(path: Path, options: Options) -> tuple[bytes, bool]:
+    """Return a file's text, and whether the file holds just that. Skipped lines are blank."""
+    too_large = ValueError(f"{path}: larger than the limit of {MAX_BYTES // 10**6} MB")
+    if path.stat().st_size > MAX_BYTES:
+        raise too_large
+    try:
+        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+            # Neither a pipe nor an archive tells its size, so the read is bounded too.
+            data = saved = opened.handle.read(MAX_BYTES + 1)
+            is_plain = path.is_file() and not opened.compression["method"]
+    except PermissionError:
+        raise
+    except Exception as error:  # Each kind of archive has errors of its own.
+        raise ValueError(f"{path}: cannot be read or unpacked: {error}") from None
+    if len(data) > MAX_BYTES:
+        raise too_large
+    if (suffix := path.suffix.lower()) in _EXTRAS:
+        data, options = _as_csv(path, data, suffix), Options(skip=options.skip)
+    if options.encoding != "utf-8" or not data.isascii() or b"\0" in data:
+        data = _recoded(path, data, options.encoding)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    *skipped, rest = data.split(b"\n", options.skip)
+    data = b"\n" * len(skipped) + (rest if len(skipped) == options.skip else b"")
+    return data, is_plain and data == saved
+
+
+def _recoded(path: Path, data: bytes, encoding: str) -> bytes:
     advice = (
         "name its encoding, such as cp1252 or utf-16, with `encoding=`; "
-        "save a workbook as CSV, and unpack an archive"
+        "a workbook's name must end in .xlsx, and an archive's in .gz, .zip or the like"
     )
     try:
-        text = data.decode(options.encoding)
+        text = data.decode(encoding)
     except LookupError:
-        raise ValueError(f"unknown encoding {options.encoding!r}") from None
+        raise ValueError(f"unknown encoding {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise fault(path, line, f"not {options.encoding} text; {advice}") from None
+        raise fault(path, line, f"not {encoding} text; {advice}") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
-        raise fault(path, line, f"a NUL character, so not {options.encoding} text; {advice}")
-    text = text.replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
-    check_size(path, text.count("\n"), 1)
+        raise fault(path, line, f"a NUL character, so not {encoding} text; {advice}")
     # An accent may be stored with its letter or after it; both must make one label.
-    lines = unicodedata.normalize("NFC", text).split("\n")
-    lines[: options.skip] = [""] * min(options.skip, len(lines))
-    return lines
+    return unicodedata.normalize("NFC", text.replace("\ufeff", "")).encode()
+
+
+def implied(path: Path, options: Options) -> Options:
+    """Return the options with what a workbook or a Parquet file settles by itself."""
+    if (suffix := path.suffix.lower()) == ".parquet":
+        return replace(options, delimiter=",", decimal=".", header=True, skip=0)
+    return replace(options, delimiter=",") if suffix in _EXTRAS else options
+
+
+def _as_csv(path: Path, data: bytes, suffix: str) -> bytes:
+    """Return a Parquet table or a workbook's first sheet as CSV, to be read by the same rules."""
+    try:
+        if suffix == ".parquet":
+            return pd.read_parquet(io.BytesIO(data)).to_csv(index=False).encode()
+        sheet = pd.read_excel(
+            io.BytesIO(data), header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
+        return sheet.to_csv(index=False, header=False).encode()
+    except ImportError:
+        extra = f"pip install 'deap-imbalance[{_EXTRAS[suffix]}]'"
+        raise ValueError(f"{path}: reading {suffix} files needs an extra: {extra}") from None
+    except Exception as error:
+        raise ValueError(f"{path}: not a readable {suffix} file: {error}") from None

@@ -6,67 +6,103 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ._cells import Cells, Options, Text, check_size, fault, listed, numbered, shown
+from ._cells import MISSING, Cells, Options, Text, check_size, fault, listed, numbered, shown
 from ._header import find_top
-from ._numbers import is_quantity
+from ._numbers import decimal_mark, is_quantity
 from ._writing import unguarded
 
 _DELIMITERS = "\t;|,"
 _SAMPLE_LINES = 200
+_SAMPLE_CELLS = 30_000
+_NO_NUMBER = [*MISSING, "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None"]
+# Before 3.1, pandas' own parser can get a float's last digit wrong.
+_EXACT = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0", pd.__version__) else {}
 
 
 def parse_delimited(
-    path: Path, lines: list[str], options: Options, expected: Collection[str]
+    path: Path, data: bytes, as_saved: bool, options: Options, expected: Collection[str]
 ) -> Cells:
-    """Parse the lines of a CSV or TSV file, whose header may hold the ``expected`` names."""
-    if not any(line.strip() for line in lines):
-        raise ValueError(f"{path}: no rows")
-    delimiter = options.delimiter or _find_delimiter(path, lines)
+    """Parse a CSV or TSV file, whose header may hold the ``expected`` names."""
+    delimiter = options.delimiter or _find_delimiter(path, data)
     if delimiter == " ":
-        lines = [line.strip() for line in lines]
-    starts, widths = _survey(path, lines, delimiter)
-    grid = _read_grid(lines, delimiter, widths.max())
-
-    filled = grid != ""
-    rows = filled.any(axis=1)
-    if not rows.any():
-        raise ValueError(f"{path}: no rows")
-    grid, starts, widths, filled = grid[rows], starts[rows], widths[rows], filled[rows]
+        data = b"\n".join(map(bytes.strip, data.split(b"\n")))
+    grid, lines, widths = _sample(path, data, delimiter)
     width = _commonest(widths.tolist())
-    top, named = find_top(path, grid, starts, widths, width, options.header, expected)
-    grid, starts, widths, filled = grid[top:], starts[top:], widths[top:], filled[top:]
+    top, named = find_top(path, grid, lines, widths, width, options.header, expected)
+    if top + named == len(grid):
+        raise ValueError(f"{path}: a header, but no rows")
+    header, header_line = grid[top].tolist(), lines[top]
+    body = data.split(b"\n", header_line - 1)[-1]
+    lines, widths = _measure(path, body, delimiter, header_line, widths[top])
+    check_size(path, len(widths), widths.max())
 
+    names = header if named else [numbered(position) for position in range(len(header))]
+    sample = dict(enumerate(grid[top + named :, : widths.max()].T))
+    kept = [i for i, column in sample.items() if any(column) and names[i] not in options.drop]
+    for position in sample.copy():  # Labels and categories keep their spelling.
+        name = names[position]
+        is_target = name == options.target if options.target else [position] == kept[-1:]
+        if is_target or name in options.categorical:
+            del sample[position]
+    # Given a path, pandas uses several cores.
+    source = path if as_saved and header_line == 1 and delimiter != " " else body
+    read = partial(_read, source, delimiter, widths, named)
+    as_text = cache(read)
+    columns, decimal = _with_numbers(read, sample, options, delimiter) or (as_text(), None)
+
+    filled = np.array([_filled(column) for column in columns])
+    if (widths[named:][~filled.any(axis=0)] > 1).any():  # Are they empty, or rows of "?"?
+        filled = np.array([_filled(column) for column in as_text()])
+    if named:
+        filled = np.column_stack([[any(header[i : i + 1]) for i in range(len(filled))], filled])
+    rows = filled.any(axis=0)
     # Delimiters at the ends of lines, and a spreadsheet's empty margin, make no columns.
     # Without a header, though, an empty column keeps its place: position is all there is.
-    used = np.flatnonzero(filled.any(axis=0))
+    used = np.union1d(np.flatnonzero(filled.any(axis=1)), (grid[top:] != "").any(0).nonzero()[0])
     width = min(width, max(used[-1] + 1, 0 if named else len(expected)))
-    ragged = (widths < width) | filled[:, width:].any(axis=1)
+    ragged = rows & (widths < width) | filled[width:].any(axis=0)
     if ragged.any():
         row = ragged.argmax()
         raise fault(
             path,
-            starts[row],
+            lines[row],
             f"{widths[row]} value(s) separated by {delimiter!r}, where other rows have {width}; "
-            f"mend the line, or see `delimiter=` and, for a title, `skip=`",
+            "mend the line, or see `delimiter=` and, for a title, `skip=`",
         )
-    grid = grid[:, used[0] if named else 0 : width]
 
-    names = [numbered(position) for position in range(grid.shape[1])]
-    if named:
-        if len(grid) == 1:
-            raise ValueError(f"{path}: a header, but no rows")
-        grid, names = _take_header(path, grid, starts[0])
-        starts = starts[1:]
-    columns: dict[str, Text | np.ndarray] = dict(zip(names, map(Text.of, grid.T), strict=True))
-    decimal = None if delimiter == ";" else "."  # Semicolons suggest decimal commas.
-    return Cells(path, columns, starts, named, usual_decimal=decimal)
+    def take(column: Any) -> Any:
+        keep = slice(None) if rows.all() else rows[named:]
+        return Text(column.codes[keep], column.values) if isinstance(column, Text) else column[keep]
+
+    first = used[0] if named else 0
+    while named and first + 1 < width and re.fullmatch(r"(Unnamed: 0(\.[0-9]+)?)?", names[first]):
+        column = take(columns[first])
+        if not _is_row_index(column.rows() if isinstance(column, Text) else sample[first]):
+            break
+        first += 1
+    names = [name or numbered(position) for position, name in enumerate(names[first:width])]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        advice = "rename them or, if this line is data, pass `header=False`"
+        raise fault(path, header_line, f"{count} columns are named {shown(name)}; {advice}")
+    return Cells(
+        path,
+        dict(zip(names, map(take, columns[first:width]), strict=True)),
+        lines[rows][named:],
+        named,
+        usual_decimal=decimal or (None if delimiter == ";" else "."),
+        reread=lambda name: take(as_text()[first + names.index(name)]),
+    )
 
 
 def _commonest(widths: list[int]) -> int:
@@ -76,9 +112,12 @@ def _commonest(widths: list[int]) -> int:
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def _find_delimiter(path: Path, lines: list[str]) -> str:
+def _find_delimiter(path: Path, data: bytes) -> str:
     """Return the delimiter that cuts the most lines into equally many cells."""
-    sample = list(islice((line.strip(" ") for line in lines if line.strip()), _SAMPLE_LINES))
+    lines = map(bytes.decode, io.BytesIO(data))
+    sample = list(islice((line.strip(" \n") for line in lines if line.strip()), _SAMPLE_LINES))
+    if not sample:
+        return ","
 
     def cut(delimiter: str) -> list[list[str]]:
         try:
@@ -111,48 +150,119 @@ def _find_delimiter(path: Path, lines: list[str]) -> str:
     return best[0]
 
 
-def _survey(path: Path, lines: list[str], delimiter: str) -> tuple[np.ndarray, np.ndarray]:
-    """Return each record's first line and its number of cells.
-
-    pandas tells neither: it pads a short row in silence, and lets a stray quote join two rows.
-    """
+def _records(
+    path: Path, data: bytes, delimiter: str, first: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Yield each record's first line and its cells, counting lines from ``first``."""
     padding = re.compile(rf'" ++(?={re.escape(delimiter)}|$)')
+    lines = map(bytes.decode, io.BytesIO(data))
     reader = csv.reader(
         (padding.sub('"', line) if '" ' in line else line for line in lines),
         delimiter=delimiter,
         skipinitialspace=True,
         strict=True,
     )
-    starts, widths, widest = [1], [], 1
+    line = first
     try:
         for record in reader:
-            starts.append(reader.line_num + 1)
-            widths.append(len(record))
-            widest = max(widest, len(record))
-            check_size(path, len(widths), widest)
+            yield line, record
+            line = first + reader.line_num
     except csv.Error as error:
         message = (
             f"a quote is out of place or never closed, or a cell is too long ({error}); "
-            f"mend the line or, if it is a title, pass over it with `skip=`"
+            "mend the line or, if it is a title, pass over it with `skip=`"
         )
-        raise fault(path, starts[-1], message) from None
-    return np.array(starts[:-1]), np.array(widths)
+        raise fault(path, line, message) from None
 
 
-def _read_grid(lines: list[str], delimiter: str, width: int) -> np.ndarray:
-    """Return the text of every cell, a row for each record, blank ones too."""
-    # A full first line tells pandas the width.
-    text = "\n".join([delimiter.join(['""'] * width), *lines, ""])
+def _sample(path: Path, data: bytes, delimiter: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the cells, lines and widths of the first rows that are not empty."""
+    rows, lines, size = [], [], 0
+    for line, record in _records(path, data, delimiter, 1):
+        if any(cells := list(map(_bare, record))):
+            rows.append(cells)
+            lines.append(line)
+            if (size := size + len(cells)) > _SAMPLE_CELLS and len(rows) > 20:
+                break
+    if not rows:
+        raise ValueError(f"{path}: no rows")
+    widths = np.array(list(map(len, rows)))
+    check_size(path, len(rows), widest := widths.max())
+    grid = np.array([row + [""] * (widest - len(row)) for row in rows], dtype=object)
+    return grid, np.array(lines), widths
+
+
+def _measure(
+    path: Path, body: bytes, delimiter: str, first: int, width: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each record's first line and its number of cells, which is usually ``width``.
+
+    pandas tells neither: it pads a short row in silence, and lets a stray quote join two rows.
+    """
+    marks = body.translate(None, bytes(set(range(256)) - set(f'{delimiter}"\n'.encode())))
+    marks = re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b""))
+    line_ends = len(body[-99:]) - len(body[-99:].rstrip(b"\n"))
+    marks = marks[: len(marks) - line_ends] + b"\n"
+    count, row = len(marks) // width, (delimiter * (width - 1) + "\n").encode()
+    if marks == row * count and not (delimiter == " " and b"  " in body):
+        return first + np.arange(count), np.full(count, width)
+    records = _records(path, body, delimiter, first)
+    lines, widths = np.fromiter(((line, len(cells)) for line, cells in records), "2i").T
+    return lines, widths
+
+
+def _read(
+    source: Path | bytes,
+    delimiter: str,
+    widths: np.ndarray,
+    named: bool,
+    numeric: Collection[int] = (),
+    **how: Any,
+) -> list[Any]:
+    """Return the columns, with a row for each record below the header, blank ones too."""
+    positions = range(widths.max())
     frame = pd.read_csv(
-        io.BytesIO(text.encode()),
+        io.BytesIO(source) if isinstance(source, bytes) else source,
         sep=delimiter,
-        header=None,
-        dtype=object,
-        na_filter=False,
+        skiprows=int(named),
+        names=positions,
+        dtype={i: float if i in numeric else str for i in positions},
+        keep_default_na=False,
         skip_blank_lines=False,
         skipinitialspace=True,
-    )
-    return np.frompyfunc(_bare, 1, 1)(frame.to_numpy()[1:])
+        **how | _EXACT,
+    )[: len(widths) - named]
+    return [c.to_numpy() if i in numeric else Text.of(c.array, _bare) for i, c in frame.items()]
+
+
+def _with_numbers(
+    read: Any, sample: dict[int, np.ndarray], options: Options, delimiter: str
+) -> tuple[list[Any], str] | None:
+    """Let pandas convert the columns that start as plain numbers, unless a cell needs our care.
+
+    Returns all the columns, and the decimal mark.
+    """
+    missing = [*_NO_NUMBER, *options.missing]
+    plain = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?").fullmatch
+    found = {i: set(cells).difference(missing) for i, cells in sample.items()}
+    numeric = {i: values for i, values in found.items() if values and all(map(plain, values))}
+    marks = (decimal_mark(value) for values in numeric.values() for value in values)
+    # Semicolons suggest decimal commas; beside any other delimiter, "1.234" is what it seems.
+    decimal = options.decimal or next(filter(None, marks), None if delimiter == ";" else ".")
+    if decimal and numeric:
+        other = ".,".replace(decimal, "")
+        with suppress(ValueError):
+            columns = read(numeric, decimal=decimal, na_values=dict.fromkeys(numeric, missing))
+            texts = (v for c in columns if isinstance(c, Text) for v in c.values if other in v)
+            if other not in map(decimal_mark, texts) and not any(
+                np.isinf(columns[i]).any() for i in numeric
+            ):
+                return columns, decimal
+    return None
+
+
+def _filled(column: Text | np.ndarray) -> np.ndarray:
+    return column.without([""]).codes >= 0 if isinstance(column, Text) else ~np.isnan(column)
 
 
 def _bare(cell: str) -> str:
@@ -163,26 +273,8 @@ def _bare(cell: str) -> str:
     return cell[1:-1].strip() if cell.endswith("'", 1) else unguarded(cell)
 
 
-def _take_header(path: Path, grid: np.ndarray, line: int) -> tuple[np.ndarray, list[str]]:
-    header, body = grid[0].tolist(), grid[1:]
-    while len(header) > 1 and _is_row_index(header[0], body[:, 0]):
-        header, body = header[1:], body[:, 1:]
-    names = [name or numbered(position) for position, name in enumerate(header)]
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise fault(
-            path,
-            line,
-            f"{count} columns are named {shown(name)}; rename them or, if this line is data, "
-            "pass `header=False`",
-        )
-    return body, names
-
-
-def _is_row_index(name: str, values: np.ndarray) -> bool:
-    """Tell whether this is the nameless column of row numbers or names that pandas and R write."""
-    if name and not re.fullmatch(r"Unnamed: 0(\.[0-9]+)?", name):
-        return False
+def _is_row_index(values: np.ndarray) -> bool:
+    """Tell whether a nameless column holds the row numbers or names that pandas and R write."""
     if all(value.isdigit() for value in values):
         return True  # even with repeats, as after concatenating frames
     return len(set(values)) == len(values) and not any(map(is_quantity, values))

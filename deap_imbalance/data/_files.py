@@ -1,8 +1,10 @@
-"""Reading KEEL, ARFF, CSV and TSV files into a data frame and its labels."""
+"""Reading files into a data frame and its labels."""
 
 from __future__ import annotations
 
+import io
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ._arff import is_arff, parse_arff
-from ._cells import Cells, Options, listed, numbered, read_lines, shown
+from ._cells import Cells, Options, implied, listed, numbered, read_utf8, shown
 from ._columns import Columns, label_texts, labels, labels_like
 from ._delimited import parse_delimited
 from ._folds import Split, fold_files, share_rows, stack
@@ -31,7 +33,7 @@ def read(
     drop: Sequence[str] = (),
     like: tuple[pd.DataFrame, pd.Series] | None = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    r"""Read a labelled table from a KEEL, ARFF, CSV or TSV file.
+    r"""Read a labelled table from a KEEL, ARFF, CSV, TSV, Parquet or Excel file.
 
     Most files need no option. Where one could be read in two ways, the error names the line
     and the option that settles it.
@@ -39,7 +41,7 @@ def read(
     Parameters
     ----------
     path : path
-        The file, or a folder of KEEL folds, which gives each of its rows once.
+        The file, which may be compressed, or a folder of KEEL folds, which gives each row once.
     target : str, optional
         The column of labels. By default the declared output, else the last column. Without a
         header, columns are named ``column_1``, ``column_2`` and so on.
@@ -146,7 +148,7 @@ def read_rows(path: str | PathLike[str], like: pd.DataFrame, **options: Any) -> 
     Parameters
     ----------
     path : path
-        A KEEL, ARFF, CSV or TSV file.
+        A file, as for :func:`read`.
     like : DataFrame
         The training table. An empty one with the same columns and types will do.
     **options
@@ -167,17 +169,29 @@ def read_rows(path: str | PathLike[str], like: pd.DataFrame, **options: Any) -> 
     ...     read_rows(path, training).to_dict("list")
     {'age': [52.0], 'ward': ['7']}
     """
+    return read_keeping(Path(path), like, [], **options)[0]
+
+
+def read_keeping(
+    path: Path, like: pd.DataFrame, keep: list[str], **options: Any
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return what :func:`read_rows` does, and the columns in `keep` as they are written."""
     settings = Options(**options)
-    cells = _parse(Path(path), settings, set(map(str, like.columns)))
+    as_text = replace(settings, categorical=[*keep, *like.select_dtypes("category")])
+    cells = _parse(path, as_text, set(map(str, like.columns)))
+    for name in keep:
+        _require(cells, name)
     names = _match_columns(cells, like, settings.target, settings)
-    return Columns(cells, settings, names).like(like)
+    X = Columns(cells, settings, names).like(like)
+    return X, pd.DataFrame({name: cells.text(name).rows() for name in keep}, X.index)
 
 
 def _parse(path: Path, options: Options, expected: Collection[str]) -> Cells:
-    lines = read_lines(path, options)
-    if path.suffix.lower() == ".arff" or is_arff(lines):
-        return parse_arff(path, lines)
-    return parse_delimited(path, lines, options, expected)
+    options = implied(path, options)
+    data, as_saved = read_utf8(path, options)
+    if path.suffix.lower() == ".arff" or is_arff(map(bytes.decode, io.BytesIO(data))):
+        return parse_arff(path, data.decode().split("\n"))
+    return parse_delimited(path, data, as_saved, options, expected)
 
 
 def _read_file(path: Path, options: Options) -> tuple[pd.DataFrame, np.ndarray, str]:

@@ -77,6 +77,8 @@ def _dataset(name: str, source: Any) -> Dataset:
 def default_name(source: str | os.PathLike[str]) -> str:
     """Name a data set after its file or folder."""
     path = Path(os.path.abspath(source))  # noqa: PTH100 (resolve would follow a link)
+    if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip"):
+        path = path.with_suffix("")
     return path.stem if path.suffix[1:].isalpha() else path.name
 
 

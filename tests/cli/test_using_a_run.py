@@ -64,6 +64,15 @@ def test_a_loaded_model_takes_what_the_command_takes(evolve, command, table, met
         model.predict(frame.drop(columns="age"))
 
 
+def test_predict_keeps_columns_as_they_are_written(evolve, command, refused, table):
+    evolve()
+    table[:3].assign(id=["007", "1.50", "8"], note=["=1+1", "?", "NA"]).to_csv("new.csv")
+    lines = command("predict run new.csv --keep id --keep note").out.splitlines()
+    kept = [line.rsplit(",", 3)[0] for line in lines]
+    assert kept == ["id,note", "007,'=1+1", "1.50,?", "8,NA"]
+    assert "no column is named 'key'" in refused("predict run new.csv --keep key")
+
+
 def test_predict_refuses_bad_input(evolve, refused, table):
     evolve()
     table.drop(columns="age").to_csv("short.csv", index=False)

@@ -64,6 +64,9 @@ def test_agrees_with_scipy(load):
         WEKA.replace("\n", " % note\n"),
         WEKA.replace(",", " , "),
         WEKA.replace("'", '"'),
+        WEKA.replace("{well,ill}", "{well ill}").replace(
+            "north,'new town',NA", "north 'new town' NA"
+        ),
         WEKA.replace("{north,", "{\n  north,\n  "),
         WEKA.replace("'new town'", "new town"),
         WEKA.replace("41,'new town',well", "41\t'new town' well"),
@@ -112,11 +115,17 @@ def test_strings_escapes_and_a_quoted_question_mark(load):
         ("date", "1970-01-02T00:01:00"),
         ('DATE "dd/MM/yyyy HH:mm"', '"02/01/1970 00:01"'),
         ("date \"yyyy-MM-dd'T'HH:mmZ\"", "1970-01-02T01:01+0100"),
+        ('date "yyyy-MM-dd HH:mm z"', '"1970-01-01 16:01 PST"'),
+        ('date "yyyy-MM-dd HH:mm:ss.S z"', '"1970-01-02 01:01:00.0 GMT+01:00"'),
     ],
 )
 def test_dates_are_seconds(load, kind, value):
     X, _ = load(f"@attribute when {kind}\n@attribute y {{a}}\n@data\n{value},a\n?,a\n")
     np.testing.assert_array_equal(X["when"], [86_460, np.nan])
+
+
+def test_one_category_may_hold_a_space(load):
+    assert load(HEAD.replace("p,q", "p q") + "1,p q,a\n")[0]["c"].tolist() == ["p q"]
 
 
 def test_weights_are_not_dropped_in_silence(load):

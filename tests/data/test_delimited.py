@@ -1,5 +1,6 @@
 import csv
 import io
+import sys
 import unicodedata
 
 import numpy as np
@@ -230,11 +231,49 @@ def test_bad_options(load, options, message):
         load(saved(), **options)
 
 
+@pytest.mark.parametrize("suffix", ["csv.gz", "csv.bz2", "csv.xz", "zip", "parquet", "xlsx"])
+def test_archives_and_other_formats_read_like_the_csv(tmp_path, suffix):
+    kind = {"parquet": "parquet", "xlsx": "excel"}.get(suffix, "csv")
+    pytest.importorskip({"parquet": "pyarrow", "excel": "openpyxl", "csv": "csv"}[kind])
+    table = TABLE.assign(day=pd.date_range("2024-01-05", periods=6, unit="us"))
+    getattr(table.assign(outcome=LABELS), f"to_{kind}")(path := tmp_path / f"table.{suffix}")
+    X, y = read(path)
+    pd.testing.assert_frame_equal(X, table)
+    assert y.tolist() == LABELS
+    path.write_bytes(path.read_bytes()[:40])
+    with pytest.raises(ValueError, match=r"table\..*read"):
+        read(path)
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    (tmp_path / "table.xlsx").touch()
+    with pytest.raises(ValueError, match=r"deap-imbalance\[excel\]"):
+        read(tmp_path / "table.xlsx")
+
+
+def test_rows_below_the_sample_are_checked_too(load, monkeypatch):
+    monkeypatch.setattr("deap_imbalance.data._delimited._SAMPLE_CELLS", 1)
+    top = "x,z,y\n" + "0.5,1,a\n" * 30
+    assert load(top + '"1,200.5",nAn,b\n')[0]["x"].iloc[-1] == 1200.5
+    for rows in "1,b\n2,3,4,b", "inf,1,b", "n.d.,1,b", '1,1,"b\n1,1,"b':
+        with pytest.raises(ValueError, match="line 32"):
+            load(top + rows)
+
+
+def test_dates_that_read_two_ways_stay_categories_with_a_warning(load):
+    assert load("x,y\n01/02/2024,a\n13/02/2024,b\n", header=True)[0]["x"][0] == pd.Timestamp(
+        "2024-02-01"
+    )
+    with pytest.warns(UserWarning, match="line 2: '01/02/2024'.*day or its month"):
+        assert load("x,y\n01/02/2024,a\n01/03/2024,b\n", header=True)[0]["x"].dtype == "category"
+
+
 def test_limits(load, tmp_path):
     with pytest.raises(ValueError, match="limit of 100,000 columns"):
         load("1," * 100_000 + "a")
     with pytest.raises(ValueError, match="limit of 50,000,000 cells"):
-        load("1," * 50_000 + "a\n" + "1,a\n" * 1000)
+        load("1,a\n" * 1000 + "1," * 50_000 + "a\n")
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(500_000_001)
     with pytest.raises(ValueError, match="limit of 500 MB"):

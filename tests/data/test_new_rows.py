@@ -37,6 +37,28 @@ def test_new_rows_are_typed_and_ordered_like_the_training_table(file, text, opti
     pd.testing.assert_frame_equal(rows, X.iloc[:1].assign(age=52.0))
 
 
+DAY = pd.Series(pd.to_datetime(["2024-01-25"]))
+
+
+@pytest.mark.parametrize("like", [DAY, DAY.dt.date, DAY.dt.to_period("D"), DAY.astype(str)])
+@pytest.mark.parametrize(
+    "text", ["d\n25.01.2024", "d\n20240125", "@attribute d date\n@data\n2024-01-25"]
+)
+def test_date_columns_are_honoured(file, like, text):
+    assert read_rows(file(text), like.to_frame("d"), header=True)["d"].tolist() == DAY.tolist()
+
+
+def test_dates_match_the_seconds_and_categories_of_older_tables(file):
+    like = pd.DataFrame({"s": [1.7e9], "c": pd.Categorical(["2024-01-25"])})
+    rows = read_rows(file("s,c\n2024-01-25,2024-01-25"), like)
+    assert rows.to_numpy().tolist() == [[1706140800, "2024-01-25"]]
+
+
+def test_case_is_no_matter_in_categories_and_labels(file):
+    test_X, test_y = read(file("age,ward,sick,outcome\n1,7B,true,SICK\n"), like=(X, y))
+    assert (test_X["ward"][0], test_y[0]) == ("7b", "sick")
+
+
 def test_holes_and_unseen_categories(file):
     rows = read_rows(file("age,ward,sick\nNA,NA,\n,,true\n"), X)
     assert rows["age"].dtype == float and rows["age"].isna().all()
