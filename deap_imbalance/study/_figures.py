@@ -113,8 +113,10 @@ def quality_against_time(points: pd.DataFrame, label: str, ax: Axes | None) -> A
         place = list(points.index).index(name)
         marker = _MARKERS[(place + place // 40) % len(_MARKERS)]
         handles.append(ax.scatter(point["seconds"], point["score"], 45, f"C{place}", marker=marker))
-    names = list(map(_plain, ranked.index))
-    ax.legend(handles, names, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    key = ax.legend(handles, ["-"] * len(handles), loc="upper left", bbox_to_anchor=(1.01, 1))
+    key.set_frame_on(False)
+    for text, name in zip(key.get_texts(), ranked.index, strict=True):
+        text.set_text(_plain(name))  # Given at once, Matplotlib 3.9 drops one that starts with _.
     ax.set(xscale="log", xlabel="mean fit time (seconds)", ylabel=f"mean {label}")
     # Whole decades, so that there are always two labelled ticks.
     decades = np.log10(points["seconds"].clip(lower=1e-6))
