@@ -65,7 +65,7 @@ def parse_delimited(
         filled = np.array([_filled(column) for column in as_text()])
     if named:
         filled = np.column_stack([[any(header[i : i + 1]) for i in range(len(filled))], filled])
-    rows = filled.any(axis=0)
+    rows = np.asarray(filled.any(axis=0))
     # Delimiters at the ends of lines, and a spreadsheet's empty margin, make no columns.
     # Without a header, though, an empty column keeps its place: position is all there is.
     used = np.union1d(np.flatnonzero(filled.any(axis=1)), (grid[top:] != "").any(0).nonzero()[0])
