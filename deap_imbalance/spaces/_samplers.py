@@ -1,186 +1,164 @@
-"""Ready spaces for imbalanced-learn's samplers, cut to the size of the rare class."""
+"""The table of samplers, and a step that runs one to any ratio and for any number of classes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from imblearn import FunctionSampler, combine
 from imblearn import over_sampling as over
 from imblearn import under_sampling as under
+from imblearn.over_sampling.base import BaseOverSampler
+from imblearn.under_sampling.base import BaseCleaningSampler
 from numpy.typing import ArrayLike
-from scipy.stats import loguniform, uniform
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_X_y
 
-from .._checks import check_choice
-from ._ratio import ClassRatio
-from ._space import Option
+from .._checks import check_count, check_positive
+from ..data._training import encode_labels
 
-_CLASSES: dict[str, type] = {
+CLASSES: dict[str, type] = {
     name: getattr(module, name) for module in (over, under, combine) for name in module.__all__
 } | {"FunctionSampler": FunctionSampler}
-SAMPLERS = tuple(_CLASSES)
-
-_SUITED_COLUMNS = {"SMOTENC": "mixed", "SMOTEN": "categorical"}
-_MOST_NEIGHBOURS = 10
-
-
-class AnySampler:
-    """A choice among samplers, each with its ready space, as the value of a step in a space.
-
-    Its bounds are set when a search starts, from the training folds: no more neighbours
-    than the rare class can give, and only sampling ratios that can be reached.
-
-    Parameters
-    ----------
-    samplers : list, optional
-        Names from `SAMPLERS`, sampler classes or instances, ``"passthrough"`` for no
-        resampling, or `Option` items, which are kept as they are. An instance keeps
-        the parameters that its ready space does not cover. By default, no resampling
-        and every sampler that suits the table.
-
-    Examples
-    --------
-    >>> y = [0] * 40 + [1] * 4
-    >>> smote, tomek = AnySampler(["SMOTE", "TomekLinks"]).options(y)
-    >>> smote
-    Option(SMOTE(), sampling_strategy=loguniform(0.126, 1), k_neighbors=range(1, 4))
-    """
-
-    def __init__(self, samplers: Sequence[Any] | None = None) -> None:
-        self.samplers = samplers
-
-    def __repr__(self) -> str:
-        return f"AnySampler({'' if self.samplers is None else repr(self.samplers)})"
-
-    def options(
-        self, y: ArrayLike, *, splits: Iterable[Any] = (), columns: str = "numeric"
-    ) -> list[Option]:
-        """Return the samplers with their spaces, as a list that a `Space` takes.
-
-        Parameters
-        ----------
-        y : array-like
-            The labels.
-        splits : iterable of (train, test), optional
-            The spaces suit each of these training sets, as well as the whole.
-        columns : {"numeric", "mixed", "categorical"}, default="numeric"
-            What the sampler will be given. SMOTENC needs mixed columns, and SMOTEN
-            categorical ones.
-
-        Returns
-        -------
-        list of Option
-            Without the samplers that cannot work here, unless that would leave none.
-        """
-        wanted: Any = self.samplers
-        if wanted is None:
-            wanted = ["passthrough", *(name for name in SAMPLERS if name != "FunctionSampler")]
-        elif not isinstance(wanted, list | tuple):
-            wanted = [wanted]
-        if not wanted:
-            raise ValueError("The list of samplers is empty.")
-        classes, codes = np.unique(np.asarray(y), return_inverse=True)
-        parts = [codes, *(codes[train] for train, _ in splits)]
-        counts = np.array([np.bincount(part, minlength=len(classes)) for part in parts])
-        ready = _ready_spaces(counts)
-
-        options, possible = [], []
-        for item in wanted:
-            sampler = _instance(item)
-            name = ready_name(sampler)
-            own = isinstance(sampler, Option)
-            options.append(sampler if own else Option(sampler, **ready.get(name or "", {})))
-            # A name or a class is ours to set up; an instance is as its user meant it.
-            unsuited = item is not sampler and _SUITED_COLUMNS.get(name or "", columns) != columns
-            interpolates = name is not None and ("SMOTE" in name or name == "ADASYN")
-            if not unsuited and not (interpolates and counts.min() < 2):
-                possible.append(options[-1])
-        # With none left, each one's own error says best why.
-        return possible or options
+SAMPLERS = tuple(CLASSES)
+# What makes each sampler, by its class's name or by the papers' short one.
+SAMPLER_TABLE: dict[str, Callable[[], Any]] = CLASSES | {
+    "SMOTENC": partial(over.SMOTENC, "auto"),
+    "random-over": over.RandomOverSampler,
+    "random-under": under.RandomUnderSampler,
+    "random-over-under": lambda: Resampler("random-over-under"),
+    "smote": over.SMOTE,
+    "borderline-smote-1": partial(over.BorderlineSMOTE, kind="borderline-1"),
+    "borderline-smote-2": partial(over.BorderlineSMOTE, kind="borderline-2"),
+    "adasyn": over.ADASYN,
+    "tomek": under.TomekLinks,
+    "enn": under.EditedNearestNeighbours,
+    "ncl": under.NeighbourhoodCleaningRule,
+    "oss": under.OneSidedSelection,
+    "smote-tomek": combine.SMOTETomek,
+    "smote-enn": combine.SMOTEENN,
+}
+# The cleaning rule that follows SMOTE.
+_COMBINED = {combine.SMOTETomek: under.TomekLinks, combine.SMOTEENN: under.EditedNearestNeighbours}
+Rows = tuple[np.ndarray, np.ndarray]
 
 
-def ready_name(sampler: Any) -> str | None:
-    """Return the name of the ready space that fits a sampler, if there is one."""
-    kinds = (kind for kind in type(sampler).__mro__ if _CLASSES.get(kind.__name__) is kind)
-    return next((kind.__name__ for kind in kinds), None)
+def usual_neighbors(name: str) -> int | None:
+    """Return a sampler's usual number of neighbours, if that is a setting of it."""
+    sampler = SAMPLER_TABLE[name]()
+    settings = vars(over.SMOTE() if type(sampler) in _COMBINED else sampler)
+    return settings.get("k_neighbors") or settings.get("n_neighbors")
 
 
-def _instance(item: Any) -> Any:
-    if isinstance(item, str) and item != "passthrough":
-        check_choice("sampler", item, SAMPLERS)
-        item = _CLASSES[item]
-    if isinstance(item, type):
-        item = item("auto") if item is over.SMOTENC else item()
-    if not isinstance(item, str | Option) and not hasattr(item, "fit_resample"):
-        raise TypeError(f"{item!r} is not a sampler: it has no fit_resample method.")
-    return item
+class Resampler(BaseEstimator):
+    """A pipeline step that sets up a sampler once it has seen the sizes of the classes."""
+
+    def __init__(
+        self,
+        method: str,
+        *,
+        ratio: float | None = None,
+        k_neighbors: int | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.method = method
+        self.ratio = ratio
+        self.k_neighbors = k_neighbors
+        self.random_state = random_state
+
+    def check(self) -> None:
+        """Raise a ValueError if a parameter is out of range."""
+        if self.ratio is not None:
+            check_positive("ratio", self.ratio)
+        if self.k_neighbors is not None:
+            check_count("k_neighbors", self.k_neighbors, 1)
+
+    def fit_resample(self, X: ArrayLike, y: ArrayLike) -> Rows:
+        """Return the resampled rows and their labels."""
+        self.check()
+        classes, codes = encode_labels(y)
+        rows, codes = check_X_y(X, codes, dtype=np.float64)
+        if len(classes) < 2:
+            raise ValueError("resampling needs two classes or more, and y has one class")
+        rows, codes = self._resample(SAMPLER_TABLE[self.method](), rows, codes)
+        return rows, classes[codes]
+
+    def _resample(self, sampler: Any, X: np.ndarray, y: np.ndarray) -> Rows:
+        kind = type(sampler)
+        if kind in (over.SMOTENC, over.SMOTEN):
+            raise ValueError(f"{self.method} needs whole categories: use it in a sampler search")
+        repeated = {over.RandomOverSampler: 1, Resampler: 0.5, under.RandomUnderSampler: 0}
+        if kind in repeated:
+            return self._at_random(X, y, repeated[kind])
+        if kind in _COMBINED:
+            X, y = self._synthesise(over.SMOTE(), X, y)
+            return _cleaned(_COMBINED[kind](sampling_strategy="all"), X, y)
+        if isinstance(sampler, BaseOverSampler):
+            return self._synthesise(sampler, X, y)
+        if isinstance(sampler, BaseCleaningSampler):
+            X, y = _cleaned(self._set(sampler, len(y) - 1), X, y)
+            # A cleaning rule stops where it stops, and random under-sampling goes the rest.
+            return (X, y) if self.ratio is None else self._at_random(X, y, 0)
+        sampler = self._set(sampler, np.bincount(y).min(), sampling_strategy=_cut(y, self.ratio))
+        return sampler.fit_resample(X, y)
+
+    def _set(self, sampler: Any, most_neighbors: int, **settings: Any) -> Any:
+        """Give a sampler whichever of the settings, the neighbours and the seed it takes."""
+        settings["random_state"] = self.random_state
+        if usual := usual_neighbors(self.method):
+            neighbors = int(min(self.k_neighbors or usual, most_neighbors))
+            settings["k_neighbors"] = settings["n_neighbors"] = neighbors
+        return sampler.set_params(**{k: settings[k] for k in sampler.get_params() if k in settings})
+
+    def _at_random(self, X: np.ndarray, y: np.ndarray, part: float) -> Rows:
+        """Go a part of the way by repeating rare rows, and the rest by dropping others."""
+        sizes = np.bincount(y)
+        now = sizes.min() / sizes.max()
+        factor = max((self.ratio or 1) / now, 1)
+        raised = _raised(y, now * factor**part)
+        cut = {k: n for k, n in _cut(y, now * factor ** (1 - part)).items() if k not in raised}
+        for kind, wanted in (over.RandomOverSampler, raised), (under.RandomUnderSampler, cut):
+            if wanted:
+                sampler = kind(sampling_strategy=wanted, random_state=self.random_state)
+                X, y = sampler.fit_resample(X, y)
+        return X, y
+
+    def _synthesise(self, sampler: Any, X: np.ndarray, y: np.ndarray) -> Rows:
+        """Add rows class by class, so that a tiny class does not limit the others' neighbours."""
+        parts = [(X, y)]
+        for k, wanted in _raised(y, self.ratio).items():
+            if (others := int((y == k).sum()) - 1) < 1:
+                raise ValueError(f"{self.method} needs two rows of each class to draw between")
+            settings = {"sampling_strategy": {k: wanted}, "m_neighbors": min(10, len(y) - 1)}
+            try:
+                new_X, new_y = self._set(sampler, others, **settings).fit_resample(X, y)
+            except (RuntimeError, ValueError):
+                if not isinstance(sampler, over.ADASYN):
+                    raise
+                # No row is hard, or every row's quota rounds to none: all get the same.
+                new_X, new_y = self._set(over.SMOTE(), others, **settings).fit_resample(X, y)
+            parts.append((new_X[len(y) :], new_y[len(y) :]))
+        return np.vstack([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
-def _ready_spaces(counts: np.ndarray) -> dict[str, dict[str, Any]]:
-    """Return each sampler's space, given the class counts of each training set."""
-    rare, rows = int(counts.min()), int(counts.sum(axis=1).min())
-    grow = _ratio(counts, "over", more_rows=1)
-    shrink = _ratio(counts, "under", more_rows=1)
-    # ADASYN rounds each row's quota, so a class that needs few new rows gets none, and it raises.
-    adaptive = _ratio(counts, "over", more_rows=counts.min(axis=1))
-    if counts.shape[1] > 2:
-        adaptive = {"sampling_strategy": ["minority", "not majority"]}
-    among_rare = _up_to(min(rare - 1, _MOST_NEIGHBOURS))
-    among_all = _up_to(min(rows - 1, _MOST_NEIGHBOURS))
-    smote = grow | {"k_neighbors": among_rare}
-    danger = {"m_neighbors": range(min(3, rows - 1), min(rows - 1, 2 * _MOST_NEIGHBOURS) + 1)}
-    editing = {"n_neighbors": among_all, "kind_sel": ["all", "mode"]}
-    condensing = {"n_neighbors": _up_to(min(rare, 5)), "n_seeds_S": _up_to(min(rare, 20))}
-    spaces: dict[str, Any] = {
-        "RandomOverSampler": grow | {"shrinkage": [None, 0.1, 0.3, 1.0]},
-        "SMOTE": smote,
-        "SMOTEN": smote,
-        "SMOTENC": smote,
-        "BorderlineSMOTE": smote | danger | {"kind": ["borderline-1", "borderline-2"]},
-        "SVMSMOTE": smote | danger | {"out_step": uniform(0, 1)},
-        # Some cluster must hold k + 1 rare rows, and at least the threshold's share of them.
-        "KMeansSMOTE": grow
-        | {
-            "k_neighbors": _up_to(min(rare - 1, 3)),
-            "kmeans_estimator": _up_to(min(rare // 4, 10)),
-            "cluster_balance_threshold": uniform(0, rare / int(counts.sum(axis=1).max())),
-        },
-        "ADASYN": adaptive | {"n_neighbors": among_rare},
-        "RandomUnderSampler": shrink | {"replacement": [False, True]},
-        "ClusterCentroids": shrink | {"voting": ["soft", "hard"]},
-        "InstanceHardnessThreshold": shrink | {"cv": range(2, max(min(rare, 5), 2) + 1)},
-        # Version 3 often cannot reach the ratio, and warns each time.
-        "NearMiss": shrink | {"n_neighbors": among_rare, "version": [1, 2]},
-        "TomekLinks": {"sampling_strategy": ["auto", "all"]},
-        "EditedNearestNeighbours": editing,
-        "RepeatedEditedNearestNeighbours": editing | {"max_iter": range(2, 11)},
-        "AllKNN": editing,
-        "NeighbourhoodCleaningRule": {
-            "n_neighbors": among_all,
-            "threshold_cleaning": uniform(0.1, 0.9),
-        },
-        "CondensedNearestNeighbour": condensing,
-        "OneSidedSelection": condensing,
-        "SMOTEENN": {
-            "smote": [Option(over.SMOTE(), **smote)],
-            "enn": [Option(under.EditedNearestNeighbours(sampling_strategy="all"), **editing)],
-        },
-        "SMOTETomek": {"smote": [Option(over.SMOTE(), **smote)]},
-    }
-    # A sampler from a later imbalanced-learn runs with its own defaults.
-    return {name: spaces.get(name, {}) for name in SAMPLERS}
+def _raised(y: np.ndarray, ratio: float | None) -> dict[int, int]:
+    """Return the size wanted of each class that is short of ``ratio`` times the largest."""
+    sizes = np.bincount(y)
+    wanted = round((ratio or 1) * sizes.max())
+    return {k: wanted for k, size in enumerate(sizes) if size < wanted and k != sizes.argmax()}
 
 
-def _up_to(most: int) -> range:
-    return range(1, max(most, 1) + 1)
+def _cut(y: np.ndarray, ratio: float | None) -> dict[int, int]:
+    """Return the size wanted of each class that exceeds the smallest divided by ``ratio``."""
+    sizes = np.bincount(y)
+    wanted = max(1, round(sizes.min() / (ratio or 1)))
+    return {k: wanted for k, size in enumerate(sizes) if size > wanted and k != sizes.argmin()}
 
 
-def _ratio(counts: np.ndarray, kind: str, more_rows: ArrayLike) -> dict[str, Any]:
-    """Return the ratios from `more_rows` above each training set's own up to balance."""
-    reached = np.max((counts.min(axis=1) + np.asarray(more_rows)) / counts.max(axis=1))
-    least = (int(reached * 1000) + 1) / 1000
-    if least >= 1:
-        return {}
-    ratios = loguniform(least, 1)
-    if counts.shape[1] == 2:
-        return {"sampling_strategy": ratios}
-    return {"sampling_strategy": [Option(ClassRatio(kind), ratio=ratios)]}
+def _cleaned(cleaner: Any, X: np.ndarray, y: np.ndarray) -> Rows:
+    """Apply a cleaning rule, but spare a class that it would leave with under two rows."""
+    cleaner.fit_resample(X, y)
+    kept = np.zeros(len(y), dtype=bool)
+    kept[cleaner.sample_indices_] = True
+    kept |= (np.bincount(y, weights=kept) < 2)[y]
+    return X[kept], y[kept]

@@ -23,7 +23,7 @@ import deap_imbalance
 from .._checks import check_choice
 from ..data import TableEncoder
 from ..learners import C45Classifier, WeightedMLPClassifier
-from ._resampling import METHODS, Resampler
+from ..spaces import SAMPLER_TABLE, Resampler, usual_neighbors
 
 Factories = Mapping[str, Callable[[], BaseEstimator]]
 
@@ -59,13 +59,11 @@ _OWN_ENSEMBLES = {
     "evolved-ensemble": lambda: deap_imbalance.EvolvedEnsembleClassifier(),
 }
 
-SAMPLERS: Factories = MappingProxyType(
-    {
-        name: partial(Resampler, name, k_neighbors=method.k_neighbors)
-        for name, method in METHODS.items()
-    }
-    | {"mogasamp": lambda: deap_imbalance.MOGASampSampler()}
-)
+ALL_SAMPLERS: Factories = {
+    name: partial(Resampler, name, k_neighbors=usual_neighbors(name)) for name in SAMPLER_TABLE
+} | {"mogasamp": lambda: deap_imbalance.MOGASampSampler()}
+# Those with a short name, each once.
+SAMPLERS: Factories = MappingProxyType({n: f for n, f in ALL_SAMPLERS.items() if n.islower()})
 LEARNERS: Factories = MappingProxyType(
     {
         "svm": partial(SVC, gamma="auto"),
@@ -97,7 +95,7 @@ def baseline(name: str, /, **parameters: Any) -> BaseEstimator:
     ----------
     name : str
         A key of ``LEARNERS`` or ``ENSEMBLES``, or a key of ``SAMPLERS``, a plus sign and a key
-        of ``LEARNERS``.
+        of ``LEARNERS``. A sampler may also go by its name in imbalanced-learn.
     **parameters
         Any parameter of the learner or ensemble, and these:
 
@@ -150,16 +148,16 @@ def _named_steps(name: str) -> dict[str, BaseEstimator]:
         raise TypeError(f"a baseline's name is text such as 'smote+c45', not {name!r}")
     sampler, plus, learner = name.partition("+")
     if plus:
-        check_choice("sampler", sampler, SAMPLERS)
+        check_choice("sampler", sampler, ALL_SAMPLERS)
         if learner in ENSEMBLES:
             raise ValueError(f"{learner!r} does its own resampling and takes no sampler in front")
         check_choice("learner", learner, LEARNERS)
-        return {"sampler": SAMPLERS[sampler](), "learner": LEARNERS[learner]()}
-    if name in METHODS:
+        return {"sampler": ALL_SAMPLERS[sampler](), "learner": LEARNERS[learner]()}
+    if name in SAMPLER_TABLE:
         raise ValueError(f"the sampler {name!r} needs a learner after it, as in '{name}+svm'")
     classifiers = {**LEARNERS, **ENSEMBLES}
     # So that "smote-c45" is answered with "smote+c45".
-    pairs = [f"{one}+{other}" for one in METHODS if one in name.lower() for other in LEARNERS]
+    pairs = [f"{one}+{other}" for one in SAMPLERS if one in name.lower() for other in LEARNERS]
     check_choice("method", name, [*classifiers, *pairs])
     return {"learner": classifiers[name]()}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .._checks import check_choice, check_count, check_positive
-from ._baselines import LEARNERS, SAMPLERS, baseline
+from ._baselines import ALL_SAMPLERS, LEARNERS, baseline
 from ._cell import parts
 from ._datasets import Dataset, default_name, open_source
 from ._results import DEFAULT_METRICS, Results, checked_metrics
@@ -206,7 +206,7 @@ def _label(entry: dict[str, Any], main: str) -> str:
 def _grid(grid: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     _check_table("grid.", grid, _GRID)
     axes = []
-    for kind, known in ("sampler", ["none", *SAMPLERS]), ("learner", list(LEARNERS)):
+    for kind, known in ("sampler", ["none", *ALL_SAMPLERS]), ("learner", list(LEARNERS)):
         axis = []
         for place, entry in _entries(f"grid.{kind}s", grid.get(f"{kind}s", []), "baseline"):
             with _key(place):

@@ -10,6 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
 from deap_imbalance.spaces import SAMPLERS, AnySampler, ClassRatio, Option, Space
+from deap_imbalance.study import baseline
 
 
 def names(options):
@@ -102,3 +103,21 @@ def test_a_class_ratio_is_the_float_ratio_on_two_classes():
         ClassRatio("over", ratio=2)(y)
     with pytest.raises(ValueError, match="kind must be"):
         ClassRatio("both")(y)
+
+
+@pytest.mark.parametrize(("short", "long"), [("smote", "SMOTE"), ("smote-enn", "SMOTEENN")])
+def test_both_spellings_mean_the_same_in_a_search_and_in_a_study(short, long):
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 5 == 0
+    assert repr(AnySampler([short]).options(y)) == repr(AnySampler([long]).options(y))
+    samplers = (baseline(f"{name}+svm", random_state=0)["sampler"] for name in (short, long))
+    np.testing.assert_equal(*(sampler.fit_resample(X, y) for sampler in samplers))
+
+
+def test_samplers_that_only_one_of_the_two_knew():
+    X, y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 5 == 0
+    for name, sizes in ("NearMiss", [24, 12]), ("BorderlineSMOTE", [48, 24]):
+        sampler = baseline(f"{name}+svm", ratio=0.5, random_state=0)["sampler"]
+        assert np.bincount(sampler.fit_resample(X, y)[1]).tolist() == sizes
+    second, both = AnySampler(["borderline-smote-2", "random-over-under"]).options(y)
+    assert second.value.kind == "borderline-2" and "kind" not in second.space
+    assert both.space["ratio"].support() == pytest.approx((0.25, 1), abs=0.001)

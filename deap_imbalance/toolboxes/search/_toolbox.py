@@ -15,9 +15,7 @@ from sklearn.utils import check_consistent_length
 from ...base import Evaluation, Individual
 from ...data import TrainingSet, originals, prepare
 from ...data._folds import Split
-from ...spaces import AnySampler, Space
-from ...spaces._samplers import ready_name
-from ...spaces._space import branches_of
+from ...spaces import AnySampler, Space, branches_of, ready_name
 from ...tools import Objectives
 from ...tools._objectives import assign, evaluation_of
 from ...tools._random import as_seed
