@@ -1,40 +1,6 @@
 """A DEAP plugin that evolves classifiers for data with a rare class."""
 
-from importlib import import_module
-from typing import Any
+import lazy_loader
 
-# Names load on first use, so that the command's --help imports no scientific library.
-_HOMES = {
-    "C45Classifier": "learners",
-    "DDAEClassifier": "learners",
-    "Evaluation": "base",
-    "EvolvedDDAEClassifier": "estimators",
-    "EvolvedEnsembleClassifier": "estimators",
-    "Fitness": "base",
-    "Individual": "base",
-    "LMNN": "learners",
-    "MOGASampClassifier": "estimators",
-    "MOGASampSampler": "estimators",
-    "ParetoSearchCV": "estimators",
-    "evolve": "algorithms",
-    "load_model": "estimators",
-    "sampler_search": "estimators",
-}
-_MODULES = [
-    *("algorithms", "base", "data", "estimators", "learners", "metrics"),
-    *("parallel", "plotting", "runs", "spaces", "study", "toolboxes", "tools"),
-]
-
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__all__, *_MODULES]
+# The names in __init__.pyi load on first use, so that the command's --help starts at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

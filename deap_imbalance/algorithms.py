@@ -14,10 +14,17 @@ from deap.base import Toolbox
 from deap.tools import selRandom
 
 from ._checks import check_count, check_positive, check_rate
-from .tools import Evolution, Generation, History
-from .tools._objectives import assign
-from .tools._random import RandomStates, as_seed
-from .tools._selection import pareto_ranks, unseen, weighted_values
+from .tools import (
+    Evolution,
+    Generation,
+    History,
+    RandomStates,
+    as_seed,
+    assign,
+    pareto_ranks,
+    unseen,
+    weighted_values,
+)
 
 __all__ = ["evolve"]
 
@@ -113,14 +120,14 @@ def evolve(
         parents = choose(lambda_ + 1) if fits else [*choose(lambda_), *choose(1)]
         return varAnd(parents, toolbox, cxpb, mutpb)[:lambda_]
 
-    def next_brood() -> list[Any]:
+    def next_offspring() -> list[Any]:
         if not run.population:
             return toolbox.population(n=mu)
         if hasattr(toolbox, "screen"):
             return toolbox.screen(breed, run.archive or run.population)
         return breed()
 
-    session = checkpoint._open(toolbox, settings, states, ngen) if checkpoint else None
+    session = checkpoint.attach(toolbox, settings, states, ngen) if checkpoint else None
     with session or nullcontext(Evolution()) as run:
         if checkpoint and checkpoint.read_only:
             return run
@@ -129,7 +136,7 @@ def evolve(
             if not archive:
                 seen = _keys(toolbox, run.population)
             with states:
-                children = _distinct(next_brood, toolbox, seen, retries)
+                children = _distinct(next_offspring, toolbox, seen, retries)
             if retries and not children:
                 reason = "exhausted"
                 break
@@ -145,7 +152,7 @@ def evolve(
             run.archive += children if archive else []
             _record(run, toolbox, evaluations)
             if checkpoint:
-                checkpoint._keep(run, states)
+                checkpoint.record(run, states)
             if callback and callback(run) is True:
                 reason = "callback"
                 break
@@ -178,7 +185,7 @@ def _check(
         raise ValueError(f"target must be a number or None, not {target!r}")
     if time_budget is not None:
         check_positive("time_budget", time_budget)
-    if checkpoint is not None and not hasattr(checkpoint, "_keep"):
+    if checkpoint is not None and not hasattr(checkpoint, "attach"):
         raise TypeError(f"checkpoint must be a runs.Checkpoint(folder), not {checkpoint!r}")
 
 

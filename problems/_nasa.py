@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from _reproduction import find
 from sklearn.model_selection import train_test_split
 
 from deap_imbalance import data, metrics
+from problems._common import find
 
 SETS = ["CM1", "MW1", "PC1"]
 

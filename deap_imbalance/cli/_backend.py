@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from deap_imbalance.parallel import LocalPool, ScoopPool, WorkerError
+from ..parallel import LocalPool, ScoopPool, WorkerError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

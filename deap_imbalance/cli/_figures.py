@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._replacing import replacing
-from ..runs import read_history
-from ..runs._folder import RunFolder
-from ..runs._scores import Scores
+from ..runs import RunFolder, Scores, read_history
 from ..tools import History
 
 _DOTS_PER_INCH = 200
@@ -48,8 +46,8 @@ def _figures(
     yield "confusion-matrix", plotting.confusion_matrix(true, predicted, classes=classes)
     if summary["test"]["roc_auc"] is not None:
         named = {"classes": classes, "positive": summary["positive"]}
-        yield "roc-curve", plotting.roc_curve(true, scores.shares, **named)
+        yield "roc-curve", plotting.roc_curve(true, scores.probabilities, **named)
         yield (
             "precision-recall-curve",
-            plotting.precision_recall_curve(true, scores.shares, **named),
+            plotting.precision_recall_curve(true, scores.probabilities, **named),
         )

@@ -12,8 +12,8 @@ import pandas as pd
 
 from .. import data
 from .._checks import check_choice
-from ..data._cells import listed
-from ..runs._rows import Rows
+from ..data import listed
+from ..runs import Rows
 from . import _options
 
 _TEST_SHARE = 0.3

@@ -2,18 +2,13 @@
 
 from typing import Any
 
-from ..data._cells import listed
+from ..data import listed
+from ..metrics import METRICS
 
-_METRICS = {
-    "balanced_accuracy": "balanced accuracy",
-    "g_mean": "G-mean",
-    "roc_auc": "ROC AUC",
-    "average_precision": "average precision",
-    "recall": "recall",
-    "specificity": "specificity",
-    "precision": "precision",
-    "f_beta": "F1",
-}
+_SHOWN = (
+    *("balanced_accuracy", "g_mean", "roc_auc", "average_precision"),
+    *("recall", "specificity", "precision", "f_beta"),
+)
 _REASONS: dict[str | None, str] = {
     "target": "the method's target was reached",
     "exhausted": "no new individual was left",
@@ -41,7 +36,8 @@ def report(summary: dict[str, Any], generations: int, stopped: str | None) -> st
         tested = sum(map(sum, test["confusion_matrix"]))
         scope = f"positive class: {positive!r}" if len(classes) == 2 else "means over the classes"
         lines += ["", f"Scores on {tested:,} test rows ({scope})"]
-        for key, name in _METRICS.items():
+        for key in _SHOWN:
+            name = METRICS[key.replace("_beta", "1")].title or key
             lines.append(f"  {name:<19}{'undefined' if test[key] is None else f'{test[key]:.3f}'}")
         lines += ["", *_confusion(test["confusion_matrix"], classes)]
     return "\n".join(lines)

@@ -14,10 +14,8 @@ import numpy as np
 from tqdm import tqdm
 
 from .. import metrics
-from ..estimators._stored import fit_rows
-from ..runs._folder import CHECKPOINT, RunFolder, Settings
-from ..runs._rows import Rows
-from ..runs._scores import Scores
+from ..estimators import fit_rows
+from ..runs import CHECKPOINT, Rows, RunFolder, Scores, Settings
 from ..tools import Evolution
 from . import _backend
 from ._figures import draw
@@ -105,7 +103,7 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         test = metrics.report(
             rows.labels[rows.test],
             scores.predicted,
-            scores.shares,
+            scores.probabilities,
             classes=range(len(rows.classes)),
             positive=rows.classes.index(settings.positive),
         )

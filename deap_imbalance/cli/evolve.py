@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._checks import check_choice
-from .._methods import METHODS, default_parameters
+from ..estimators import METHODS, method_named
 from . import _backend, _options
 from ._options import FLAGS
 
@@ -48,10 +48,10 @@ def add_parser(subparsers: Any) -> None:
 
 def _add_evolution(group: Any) -> None:
     add = group.add_argument
-    methods = "; ".join(f"{name}: {line}" for name, (_, line) in METHODS.items())
+    methods = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
     add(
         "--method",
-        choices=METHODS,
+        type=_method,
         default="mogasamp",
         metavar="NAME",
         help=f"{methods} (default: %(default)s)",
@@ -84,6 +84,13 @@ def _add_evolution(group: Any) -> None:
     _options.add_time_budget(group)
 
 
+def _method(name: str) -> str:
+    try:
+        return method_named(name)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
 def _add_split(group: Any) -> None:
     group.add_argument(
         "--positive", metavar="LABEL", help="the class of interest (default: rarest)"
@@ -111,7 +118,7 @@ def _add_split(group: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Read the data, start a folder, and carry the run out."""
-    from ..runs._folder import RunFolder, Settings
+    from ..runs import RunFolder, Settings
     from ._input import read_input
     from ._running import carry_out, present
 
@@ -140,7 +147,7 @@ def _default_folder(args: argparse.Namespace) -> Path:
 
 def _parameters(args: argparse.Namespace) -> dict[str, Any]:
     """Return every plain parameter, so that a later change of a default alters no stored run."""
-    parameters = default_parameters(args.method)
+    parameters = METHODS[args.method].defaults()
     for setting in args.set:
         name, equals, text = setting.partition("=")
         if not equals:

@@ -30,7 +30,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Draw the figures, without disturbing a process that holds the folder."""
-    from ..runs._folder import RunFolder
+    from ..runs import RunFolder
     from ._figures import draw
 
     print(*draw(RunFolder(args.folder), args.out or args.folder, args.format), sep="\n")

@@ -42,9 +42,8 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     """Rebuild the run's model, and write what it says of the file's rows."""
     from ..data import write_csv
-    from ..estimators._stored import rebuild
-    from ..runs._folder import RunFolder
-    from ..runs._scores import Scores
+    from ..estimators import rebuild
+    from ..runs import RunFolder, Scores
 
     folder = RunFolder(args.folder)
     settings, rows = folder.settings(), folder.rows()
@@ -70,8 +69,7 @@ def _read(
 ) -> "tuple[pd.DataFrame, pd.DataFrame]":
     """Return new rows, each cell meaning what it did in training, and the columns to keep."""
     from .. import data
-    from ..data._cells import listed
-    from ..data._files import read_keeping
+    from ..data import listed, read_keeping
 
     options = {"target": trained["target"]} | given
     for name in "missing", "categorical", "drop":

@@ -32,7 +32,7 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Carry the run out from its last checkpoint."""
-    from ..runs._folder import RunFolder
+    from ..runs import RunFolder
     from ._running import carry_out, present
 
     folder = RunFolder(args.folder)

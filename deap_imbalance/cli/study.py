@@ -35,7 +35,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     """Run the study, and print what it found."""
     from .. import study
-    from ..study._file import read_file
+    from ..study import read_file
 
     described = read_file(args.file, args.data_folder)  # A mistake starts no worker.
     with _backend.open_backend(args) as pool:

@@ -1,14 +1,14 @@
 """Bundled problems, file readers, and turning a table into numbers."""
 
 from ._bundled import NAMES, load
-from ._copies import first_rows as first_rows
-from ._copies import originals
-from ._copies import warn_of_split_copies as warn_of_split_copies
-from ._copies import with_copies as with_copies
+from ._cells import listed
+from ._copies import first_rows, originals, warn_of_split_copies, with_copies
+from ._dates import seconds
 from ._encoder import TableEncoder
-from ._files import read, read_folds, read_rows
-from ._split import split
-from ._training import Schema, TrainingSet, prepare
+from ._files import read, read_folds, read_keeping, read_rows
+from ._folds import Split
+from ._split import split, take
+from ._training import Schema, TrainingSet, encode_groups, encode_labels, prepare
 from ._writing import write_csv
 
 __all__ = [

@@ -79,11 +79,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             table = pd.DataFrame(dict(enumerate(c.array for c in columns)), copy=False)
         self._constant = np.zeros(sum(self._widths()), bool)
         matrix = self._expand(table)
-        holes = np.isnan(matrix)
-        matrix[:, holes.all(axis=0)] = 0
+        missing = np.isnan(matrix)
+        matrix[:, missing.all(axis=0)] = 0
         # A column at a time, so that a large table is never copied whole.
         self._medians = np.array([_median(column) for column in matrix.T])
-        np.copyto(matrix, self._medians, where=holes)
+        np.copyto(matrix, self._medians, where=missing)
         self._constant = matrix.min(axis=0) == matrix.max(axis=0)
         # Taken before standardising, whose last bits can differ between processors.
         self._digest = hashlib.sha256(matrix.data).hexdigest()

@@ -24,7 +24,7 @@ def warn_of_leaks(cells: np.ndarray, y: np.ndarray, rows: np.ndarray, names: Seq
     labels = np.repeat(np.arange(len(drawn)), sizes)
     accuracies = np.array([_accuracy(each, labels, sizes) for each in cells[np.hstack(drawn)].T])
     if len(leaks := np.flatnonzero(accuracies >= _SUSPECT_ACCURACY)):
-        which = listed(names[column] for column in leaks)
+        which = listed(names[column] for column in leaks.tolist())
         warnings.warn(
             f"{'each of the columns' if len(leaks) > 1 else 'column'} {which} alone all but gives "
             f"the label (balanced accuracy {accuracies[leaks].min():.2f}); if it is an id or a row "

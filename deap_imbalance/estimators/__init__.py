@@ -1,16 +1,18 @@
-"""scikit-learn fronts over the toolboxes and the loop."""
+"""scikit-learn fronts over the toolboxes and the loop, and the table of methods."""
 
-from ._ddae import EvolvedDDAEClassifier
-from ._ensemble import EvolvedEnsembleClassifier
-from ._mogasamp import MOGASampClassifier, MOGASampSampler
-from ._search import ParetoSearchCV, sampler_search
-from ._stored import load_model
+import lazy_loader
+
+# The names in __init__.pyi load on first use, so that one method does not wait for all.
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = [
+    "METHODS",
     "EvolvedDDAEClassifier",
     "EvolvedEnsembleClassifier",
+    "EvolvingClassifier",
     "MOGASampClassifier",
     "MOGASampSampler",
+    "Method",
     "ParetoSearchCV",
     "load_model",
     "sampler_search",

@@ -1,5 +1,6 @@
 """What the estimators share: each is a thin front over a toolbox and the loop."""
 
+import inspect
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -17,8 +18,7 @@ from .._memory import free_memory, require_memory
 from ..algorithms import evolve
 from ..parallel import batched, open_map
 from ..runs import Checkpoint
-from ..tools import Evolution
-from ..tools._random import as_seed
+from ..tools import Evolution, as_seed
 
 
 def _check_memory(toolbox: Toolbox, population_size: int) -> None:
@@ -35,8 +35,9 @@ def _check_memory(toolbox: Toolbox, population_size: int) -> None:
 
 
 class EvolvingEstimator(BaseEstimator):
-    """An estimator whose subclasses implement `_toolbox`, and may extend the other hooks."""
+    """An estimator whose subclasses set `make_toolbox`, and may extend the private hooks."""
 
+    make_toolbox: ClassVar[Callable[..., Toolbox]]
     population_size: int
     generations: int
     crossover_rate: float
@@ -85,7 +86,7 @@ class EvolvingEstimator(BaseEstimator):
         if isinstance(checkpoint, str | os.PathLike):
             checkpoint = Checkpoint(checkpoint)
         if checkpoint is not None and checkpoint.format == 1:
-            vars(self).update(self._FORMAT_1)
+            self.set_params(**{k: v for k, v in self._FORMAT_1.items() if hasattr(self, k)})
         seed = as_seed(self.random_state)
         toolbox = self._toolbox(X, y, groups, seed)
         _check_memory(toolbox, self.population_size)
@@ -115,7 +116,12 @@ class EvolvingEstimator(BaseEstimator):
         return tags
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
-        raise NotImplementedError
+        make = type(self).make_toolbox
+        given = self.get_params(deep=False) | {"groups": groups, "random_state": seed}
+        taken = inspect.signature(make).parameters
+        if groups is not None and "groups" not in taken:
+            raise ValueError(f"{type(self).__name__} takes no groups")
+        return make(X, y, **{name: given[name] for name in given if name in taken})
 
     def _loop_options(self) -> dict[str, Any]:
         """Return further arguments for `evolve`."""
@@ -133,7 +139,18 @@ class EvolvingEstimator(BaseEstimator):
 
 
 class EvolvingClassifier(ClassifierMixin, EvolvingEstimator):
-    """An estimator that predicts with what its toolbox's ``combine`` returns."""
+    """The base of a classifier that evolves a toolbox, and predicts with its ``combine``.
+
+    A subclass has the parameters ``population_size``, ``generations``, ``crossover_rate``,
+    ``mutation_rate``, ``n_jobs`` and ``random_state``. Its static method ``make_toolbox(X, y)``
+    is also given those of its parameters, and ``groups``, that it names.
+
+    Examples
+    --------
+    >>> from deap_imbalance import MOGASampClassifier
+    >>> issubclass(MOGASampClassifier, EvolvingClassifier), MOGASampClassifier.make_toolbox.__name__
+    (True, 'balanced_samples')
+    """
 
     def predict(self, X: Any) -> np.ndarray:
         """Return a label for each row."""

@@ -1,6 +1,7 @@
 """DDAE with evolved block partitions."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from deap.base import Toolbox
@@ -12,6 +13,7 @@ from ..tools import Evolution, Objective
 from ._base import EvolvingClassifier
 
 
+@dataclass(eq=False, repr=False)
 class EvolvedDDAEClassifier(EvolvingClassifier):
     """DDAE, with the partition of the negative rows into blocks evolved in place of drawn.
 
@@ -57,56 +59,27 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
     (12, True)
     """
 
-    def __init__(
-        self,
-        ddae: DDAEClassifier | None = None,
-        *,
-        population_size: int = 12,
-        generations: int = 7,
-        crossover_rate: float = 1.0,
-        mutation_rate: float = 1.0,
-        objectives: Sequence[str | Objective] = ("roc_auc", "pfc"),
-        validation_share: float = 0.25,
-        tune_weights: bool = True,
-        cache_size: float = 64,
-        keep_copies: bool = False,
-        positive: Any = None,
-        n_jobs: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.ddae = ddae
-        self.population_size = population_size
-        self.generations = generations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.objectives = objectives
-        self.validation_share = validation_share
-        self.tune_weights = tune_weights
-        self.cache_size = cache_size
-        self.keep_copies = keep_copies
-        self.positive = positive
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    ddae: DDAEClassifier | None = None
+    _: KW_ONLY
+    population_size: int = 12
+    generations: int = 7
+    crossover_rate: float = 1.0
+    mutation_rate: float = 1.0
+    objectives: Sequence[str | Objective] = ("roc_auc", "pfc")
+    validation_share: float = 0.25
+    tune_weights: bool = True
+    cache_size: float = 64
+    keep_copies: bool = False
+    positive: Any = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    make_toolbox = staticmethod(block_partitions)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
         return tags
-
-    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
-        return block_partitions(
-            X,
-            y,
-            ddae=self.ddae,
-            objectives=self.objectives,
-            validation_share=self.validation_share,
-            tune_weights=self.tune_weights,
-            cache_size=self.cache_size,
-            keep_copies=self.keep_copies,
-            groups=groups,
-            positive=self.positive,
-            random_state=seed,
-        )
 
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
         super()._finish(toolbox, evolution)

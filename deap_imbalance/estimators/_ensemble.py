@@ -1,6 +1,7 @@
 """The evolved ensemble as a classifier."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from deap.base import Toolbox
@@ -11,6 +12,7 @@ from ..tools import Evolution, Objective
 from ._base import EvolvingClassifier
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class EvolvedEnsembleClassifier(EvolvingClassifier):
     """An ensemble of small SVMs and forests on under-samples, whose recipes are evolved.
 
@@ -64,58 +66,26 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
     True
     """
 
-    def __init__(
-        self,
-        *,
-        ensemble_size: int = 25,
-        threshold: str = "balanced_accuracy",
-        cost_ratio: float | None = None,
-        time_budget: float | None = None,
-        population_size: int = 20,
-        generations: int = 5,
-        crossover_rate: float = 1.0,
-        mutation_rate: float = 1.0,
-        objectives: Sequence[str | Objective] = ("roc_pr_auc", "pfc"),
-        folds: int = 4,
-        sample_size: int = 400,
-        keep_copies: bool = False,
-        positive: Any = None,
-        n_jobs: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.ensemble_size = ensemble_size
-        self.threshold = threshold
-        self.cost_ratio = cost_ratio
-        self.time_budget = time_budget
-        self.population_size = population_size
-        self.generations = generations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.objectives = objectives
-        self.folds = folds
-        self.sample_size = sample_size
-        self.keep_copies = keep_copies
-        self.positive = positive
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    ensemble_size: int = 25
+    threshold: str = "balanced_accuracy"
+    cost_ratio: float | None = None
+    time_budget: float | None = None
+    population_size: int = 20
+    generations: int = 5
+    crossover_rate: float = 1.0
+    mutation_rate: float = 1.0
+    objectives: Sequence[str | Objective] = ("roc_pr_auc", "pfc")
+    folds: int = 4
+    sample_size: int = 400
+    keep_copies: bool = False
+    positive: Any = None
+    n_jobs: int | None = None
+    random_state: int | None = None
 
-    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
-        check_count("ensemble_size", self.ensemble_size, 1)
-        return ensemble_members(
-            X,
-            y,
-            objectives=self.objectives,
-            folds=self.folds,
-            sample_size=self.sample_size,
-            threshold=self.threshold,
-            cost_ratio=self.cost_ratio,
-            keep_copies=self.keep_copies,
-            groups=groups,
-            positive=self.positive,
-            random_state=seed,
-        )
+    make_toolbox = staticmethod(ensemble_members)
 
     def _loop_options(self) -> dict[str, Any]:
+        check_count("ensemble_size", self.ensemble_size, 1)
         return {"archive": True, "time_budget": self.time_budget}
 
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:

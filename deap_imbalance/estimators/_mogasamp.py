@@ -1,6 +1,7 @@
 """MOGASamp as a classifier and as a sampler."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import permutations
 from typing import Any
 
@@ -15,57 +16,26 @@ from ..tools import Evolution, Objective
 from ._base import EvolvingClassifier, EvolvingEstimator
 
 
+@dataclass(eq=False, repr=False)
 class _MOGASamp(EvolvingEstimator):
-    def __init__(
-        self,
-        learner: Any = None,
-        *,
-        population_size: int = 40,
-        generations: int = 20,
-        crossover_rate: float = 1.0,
-        mutation_rate: float = 0.05,
-        target: float | None = 1.0,
-        objectives: Sequence[str | Objective] = ("balanced_accuracy", "pfc"),
-        sample_share: float = 0.9,
-        C: float = 1.0,
-        gamma: float | None = None,
-        cache_size: float = 256,
-        keep_copies: bool = False,
-        positive: Any = None,
-        n_jobs: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.learner = learner
-        self.population_size = population_size
-        self.generations = generations
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.target = target
-        self.objectives = objectives
-        self.sample_share = sample_share
-        self.C = C
-        self.gamma = gamma
-        self.cache_size = cache_size
-        self.keep_copies = keep_copies
-        self.positive = positive
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    learner: Any = None
+    _: KW_ONLY
+    population_size: int = 40
+    generations: int = 20
+    crossover_rate: float = 1.0
+    mutation_rate: float = 0.05
+    target: float | None = 1.0
+    objectives: Sequence[str | Objective] = ("balanced_accuracy", "pfc")
+    sample_share: float = 0.9
+    C: float = 1.0
+    gamma: float | None = None
+    cache_size: float = 256
+    keep_copies: bool = False
+    positive: Any = None
+    n_jobs: int | None = None
+    random_state: int | None = None
 
-    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
-        return balanced_samples(
-            X,
-            y,
-            learner=self.learner,
-            objectives=self.objectives,
-            sample_share=self.sample_share,
-            C=self.C,
-            gamma=self.gamma,
-            cache_size=self.cache_size,
-            keep_copies=self.keep_copies,
-            groups=groups,
-            positive=self.positive,
-            random_state=seed,
-        )
+    make_toolbox = staticmethod(balanced_samples)
 
     def _loop_options(self) -> dict[str, Any]:
         return {"target": self.target}
@@ -122,7 +92,9 @@ class MOGASampClassifier(_MOGASamp, EvolvingClassifier):
         """Return members x rows of labels: each voter's own predictions."""
         check_is_fitted(self, "model_")
         encoded = self.model_.schema.encoder.transform(X)
-        return self.classes_[self.model_.model.committee.outputs(encoded, shares=False).predicted]
+        return self.classes_[
+            self.model_.model.committee.outputs(encoded, probabilities=False).predicted
+        ]
 
 
 class MOGASampSampler(_MOGASamp):

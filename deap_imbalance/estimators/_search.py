@@ -28,8 +28,7 @@ from ..toolboxes.search import (
     sampler_problem,
     score_model,
 )
-from ..tools import Evolution, Objective
-from ..tools._objectives import assign, evaluation_of
+from ..tools import Evolution, Objective, assign, evaluation_of
 from ._base import EvolvingClassifier
 from ._search_results import cv_results
 

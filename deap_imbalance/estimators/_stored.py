@@ -6,11 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._methods import build
-from ..runs import Checkpoint
-from ..runs._folder import RunFolder, Settings
-from ..runs._rows import Rows
-from ..runs._scores import Scores
+from ..runs import Checkpoint, Rows, RunFolder, Scores, Settings
+from ._methods import METHODS, method_named
 
 # Far above what another processor's rounding does to a score.
 _TOLERANCE = 1e-4
@@ -56,7 +53,11 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
 def fit_rows(settings: Settings, rows: Rows, **options: Any) -> Any:
     """Fit a run's method to its training rows. Every command gets its model this way."""
     X, y = rows.table(rows.train), rows.named(rows.labels[rows.train])
-    return build(settings.method, settings.parameters).fit(X, y, groups=rows.groups, **options)
+    return (
+        METHODS[method_named(settings.method)]
+        .build(**settings.parameters)
+        .fit(X, y, groups=rows.groups, **options)
+    )
 
 
 def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
@@ -69,7 +70,7 @@ def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
     model = fit_rows(settings, rows, checkpoint=Checkpoint(run.path, read_only=True))
     then, now = results[1], Scores.of(model, rows.table(rows.test))
     changed = np.count_nonzero(now.predicted != then.predicted)
-    gap = np.abs(now.shares - then.shares).max(initial=0)
+    gap = np.abs(now.probabilities - then.probabilities).max(initial=0)
     if changed or gap > _TOLERANCE:
         versions = settings.changed_versions()
         warnings.warn(

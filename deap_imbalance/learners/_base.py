@@ -8,17 +8,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
-from ..data import Schema, TrainingSet, prepare
+from ..data import Schema
 
 _ROWS_AT_ONCE = 2**13
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):
-    """A classifier whose subclasses call `_prepare` in ``fit`` and implement `_shares`."""
+    """A classifier whose subclasses call `_adopt` in ``fit`` and implement `_probabilities`."""
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a column for each of ``classes_``; each row sums to 1."""
-        return self._in_chunks(self._shares, X)
+        return self._in_chunks(self._probabilities, X)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return scores: of two classes, above 0 for the second; of more, a column each."""
@@ -35,18 +35,13 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _shares(self, Z: np.ndarray) -> np.ndarray:
+    def _probabilities(self, Z: np.ndarray) -> np.ndarray:
         """Return rows x classes for encoded rows, with any tie rule built in."""
         raise NotImplementedError
 
     def _scores(self, Z: np.ndarray) -> np.ndarray:
         """Return rows x classes, highest for the class to predict."""
-        return self._shares(Z)
-
-    def _prepare(self, X: Any, y: Any, **options: Any) -> TrainingSet:
-        training = prepare(X, y, **options)
-        self._adopt(training.schema)
-        return training
+        return self._probabilities(Z)
 
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
@@ -70,13 +65,14 @@ class FittedModel(TableClassifier):
     schema : Schema
         From `deap_imbalance.data.prepare`.
     model : object
-        Its ``shares(Z)`` gives rows x classes, each row summing to 1. If it decides by
-        something other than the largest share, its ``scores(Z)`` gives that in the same shape.
+        Its ``predict_proba(Z)``, or ``shares(Z)``, gives rows x classes. If it decides by something
+        other than the largest probability, its ``scores(Z)`` gives that in the same shape.
 
     Examples
     --------
+    >>> from deap_imbalance.data import prepare
     >>> class Sign:
-    ...     def shares(self, Z):
+    ...     def predict_proba(self, Z):
     ...         return np.column_stack([Z[:, 0] <= 0, Z[:, 0] > 0]).astype(float)
     >>> training = prepare([[1], [2], [8], [9]], ["low", "low", "top", "top"])
     >>> FittedModel(training.schema, Sign()).predict([[0], [7]]).tolist()
@@ -92,8 +88,8 @@ class FittedModel(TableClassifier):
         """Refuse: the genomes behind this model mean nothing on other rows."""
         raise TypeError("a combined model is already fitted; evolve a new one for other data")
 
-    def _shares(self, Z: np.ndarray) -> np.ndarray:
-        return self.model.shares(Z)
+    def _probabilities(self, Z: np.ndarray) -> np.ndarray:
+        return (getattr(self.model, "shares", None) or self.model.predict_proba)(Z)
 
     def _scores(self, Z: np.ndarray) -> np.ndarray:
-        return getattr(self.model, "scores", self.model.shares)(Z)
+        return getattr(self.model, "scores", self._probabilities)(Z)

@@ -22,7 +22,7 @@ def seeded(estimator: Any, seed: int) -> Any:
     return twin.set_params(**dict.fromkeys(unset, seed))
 
 
-def class_shares(classifier: Any, X: np.ndarray) -> np.ndarray:
+def class_probabilities(classifier: Any, X: np.ndarray) -> np.ndarray:
     """Return rows x classes summing to 1, in the order of the finest scores on offer."""
     if hasattr(classifier, "predict_proba"):
         return classifier.predict_proba(X)
@@ -30,8 +30,8 @@ def class_shares(classifier: Any, X: np.ndarray) -> np.ndarray:
         return (classifier.predict(X)[:, None] == classifier.classes_).astype(float)
     scores = classifier.decision_function(X)
     scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-    leanings = 1 + scores / (1 + np.abs(scores))
-    return leanings / leanings.sum(axis=1, keepdims=True)
+    confidences = 1 + scores / (1 + np.abs(scores))
+    return confidences / confidences.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +40,14 @@ class LearnerCommittee:
 
     members: list[Any]
 
-    def outputs(self, X: np.ndarray, *, shares: bool) -> Outputs:
+    def outputs(self, X: np.ndarray, *, probabilities: bool) -> Outputs:
         """Apply every member to encoded rows."""
         n_classes = len(self.members[0].classes_)
-        result = Outputs.empty(len(self.members), len(X), n_classes, shares=shares)
+        result = Outputs.empty(len(self.members), len(X), n_classes, probabilities=probabilities)
         for number, member in enumerate(self.members):
             result.predicted[number] = member.predict(X)
-            if result.shares is not None:
-                result.shares[number] = class_shares(member, X)
+            if result.probabilities is not None:
+                result.probabilities[number] = class_probabilities(member, X)
         return result
 
 
@@ -69,6 +69,6 @@ class LearnerTrainer:
             ]
         )
 
-    def outputs(self, samples: Sequence[np.ndarray], *, shares: bool) -> Outputs:
+    def outputs(self, samples: Sequence[np.ndarray], *, probabilities: bool) -> Outputs:
         """Fit a member on each sample and apply it to the whole table."""
-        return self.fit(samples).outputs(self.X, shares=shares)
+        return self.fit(samples).outputs(self.X, probabilities=probabilities)

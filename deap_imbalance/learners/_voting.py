@@ -10,21 +10,21 @@ class Outputs(NamedTuple):
     """The answers of several members on the same rows."""
 
     predicted: np.ndarray  # Members x rows of class codes.
-    shares: np.ndarray | None  # Members x rows x classes, summing to 1 over the classes.
+    probabilities: np.ndarray | None  # Members x rows x classes, summing to 1 over the classes.
 
     @classmethod
-    def empty(cls, members: int, rows: int, n_classes: int, *, shares: bool) -> Self:
+    def empty(cls, members: int, rows: int, n_classes: int, *, probabilities: bool) -> Self:
         """Return unfilled arrays, as small as they can be."""
         return cls(
             np.empty((members, rows), np.min_scalar_type(n_classes)),
-            np.empty((members, rows, n_classes), np.float32) if shares else None,
+            np.empty((members, rows, n_classes), np.float32) if probabilities else None,
         )
 
 
 class Committee(Protocol):
     """Fitted members that answer together."""
 
-    def outputs(self, X: np.ndarray, *, shares: bool) -> Outputs:
+    def outputs(self, X: np.ndarray, *, probabilities: bool) -> Outputs:
         """Apply every member to encoded rows."""
 
 
@@ -35,16 +35,16 @@ class MajorityVote:
     committee: Committee
     rarity: tuple[int, ...]
 
-    def shares(self, Z: np.ndarray) -> np.ndarray:
+    def predict_proba(self, Z: np.ndarray) -> np.ndarray:
         """Return each class's share of the votes.
 
         One extra vote is split among the classes, so that it cannot overturn a lead. Rarer
         classes get more of it, which settles ties. So do those that the members lean to, which
         orders the many rows with equal votes and so gives ROC curves their shape.
         """
-        predicted, leanings = self.committee.outputs(Z, shares=True)
-        assert leanings is not None
+        predicted, confidences = self.committee.outputs(Z, probabilities=True)
+        assert confidences is not None
         classes = len(self.rarity)
         votes = np.stack([(predicted == code).sum(axis=0) for code in range(classes)], axis=1)
-        extra = np.argsort(self.rarity[::-1]) + 0.01 + 0.98 * leanings.mean(axis=0, dtype=float)
+        extra = np.argsort(self.rarity[::-1]) + 0.01 + 0.98 * confidences.mean(axis=0, dtype=float)
         return (votes + extra / extra.sum(axis=1, keepdims=True)) / (len(predicted) + 1)

@@ -1,6 +1,6 @@
 """Maps for ``toolbox.map``: serial, on local cores and on SCOOP workers."""
 
-from ._batches import batch_map
+from ._batches import Map, batch_map, equal_batches
 from ._local import LocalPool, open_map
 from ._other_maps import batched, scoop_map
 from ._scoop import ScoopPool

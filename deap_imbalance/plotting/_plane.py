@@ -11,29 +11,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .._checks import check_choice
+from ..metrics import METRICS
 from ._style import GREY, RED, literal
 
 if TYPE_CHECKING:
     from ..tools import Generation, History
 
-_TITLES = {
-    "average_precision": "Average precision",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1": "F1",
-    "g_mean": "G-mean",
-    "pfc": "Diversity (PFC)",
-    "precision": "Precision",
-    "recall": "Recall",
-    "roc_auc": "ROC AUC",
-    "roc_pr_auc": "Mean of ROC AUC and average precision",
-    "specificity": "Specificity",
-}
-
 
 def objective_title(history: History, column: int) -> str:
     """Return an objective's name as an axis shows it."""
     name = history.objectives[column]
-    return _TITLES.get(name, literal(name)) + (" (minimised)" * (history.weights[column] < 0))
+    title = (METRICS[name].title or name) if name in METRICS else None
+    return (title[0].upper() + title[1:] if title else literal(name)) + (
+        " (minimised)" * (history.weights[column] < 0)
+    )
 
 
 def columns(history: History, names: Sequence[str] | None) -> list[int]:

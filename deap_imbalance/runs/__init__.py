@@ -2,6 +2,10 @@
 
 from ._checkpoint import Checkpoint
 from ._disk import locked
+from ._fingerprint import fingerprint
+from ._folder import CHECKPOINT, RunFolder, Settings
+from ._rows import Rows
+from ._scores import Scores
 from ._state import read_history
 
 __all__ = ["Checkpoint", "locked", "read_history"]

@@ -12,9 +12,7 @@ from typing import Any
 
 from deap.base import Toolbox
 
-from ..tools import Evolution, History
-from ..tools._objectives import evaluation_of
-from ..tools._random import RandomStates
+from ..tools import Evolution, History, RandomStates, evaluation_of
 from ._disk import locked
 from ._fingerprint import run_fingerprints
 from ._state import FILE_NAME, Snapshot, read_format, read_state, write_state
@@ -60,10 +58,10 @@ class Checkpoint:
         return read_format(self.folder)
 
     @contextmanager
-    def _open(
+    def attach(
         self, toolbox: Toolbox, settings: dict[str, Any], states: RandomStates, ngen: int
     ) -> Iterator[Evolution]:
-        """Give the saved run or a new one, and save the last whole generation on the way out."""
+        """Give the loop the saved run or a new one, and save it on the way out."""
         self._toolbox, self._fingerprints = toolbox, run_fingerprints(toolbox, settings)
         restore = partial(read_state, self.folder, toolbox, self._fingerprints, states)
         if self.read_only:
@@ -87,8 +85,8 @@ class Checkpoint:
             self._next_write = time.monotonic() + _FIRST_WRITE_AFTER
             yield run
 
-    def _keep(self, run: Evolution, states: RandomStates) -> None:
-        """Take note of a whole generation, and write it if one is due."""
+    def record(self, run: Evolution, states: RandomStates) -> None:
+        """Take note of a whole generation of the attached loop, and write it if one is due."""
         distinct = {id(each): each for each in run.archive + run.population}
         position = {identity: number for number, identity in enumerate(distinct)}
         self._unwritten = Snapshot(

@@ -30,6 +30,8 @@ _ALIASES = (
     *("population", "mate", "mutate", "screen", "key"),
     *("evaluate", "rescore", "select", "select_parents"),
 )
+# What stood for the ``screen`` that two of our toolboxes had in format 1.
+_RETIRED_SCREEN: list[Any] = ["screen_children", [], {}]
 
 
 def fingerprint(thing: Any, captured: Captured = read_values) -> str:
@@ -59,6 +61,8 @@ def run_fingerprints(
 def differences(saved: dict[str, str], now: dict[str, str], toolbox: Toolbox) -> list[str]:
     """Name what has changed since a checkpoint, which may be older than the rule for closures."""
     changed = [name for name in saved if saved[name] != now.get(name)]
+    if not hasattr(toolbox, "screen") and saved.get("screen") == fingerprint(_RETIRED_SCREEN):
+        changed.remove("screen")
     older = run_fingerprints(toolbox, {}, without_containers) if changed else {}
     return [name for name in changed if saved[name] != older.get(name)]
 

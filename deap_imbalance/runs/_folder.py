@@ -109,19 +109,19 @@ class RunFolder:
     def check_free(self, *, overwrite: bool) -> None:
         """Refuse a folder in which a new run would replace anything unasked."""
         if self.path.exists() and not self.path.is_dir():
-            raise NotADirectoryError(f"{self.path} is not a folder; choose another --out")
+            raise NotADirectoryError(f"{self.path} is not a folder; choose another `out=`")
         present = [name for name in _FILES if (self.path / name).exists()]
         if present == [ROWS] and (self.path / _LOCK).exists():
             return  # A start that was killed before it had settings to resume from.
         if present and ROWS not in present and CHECKPOINT not in present:
             raise FileExistsError(
                 f"{self.path} is not a run, and a run would replace its {present[0]}; "
-                "choose another --out"
+                "choose another `out=`"
             )
         if present and not overwrite:
             raise FileExistsError(
                 f"{self.path} holds an earlier run; continue it with 'deap-imbalance resume', "
-                "replace it with --overwrite, or choose another --out"
+                "replace it with `overwrite=`, or choose another `out=`"
             )
 
     @contextmanager
@@ -180,7 +180,8 @@ class RunFolder:
         for name, table in tables.items():
             write_csv(table, self.path / f"{name}.csv")
         with replacing(self.path / SCORES) as path:
-            np.savez(path, **vars(scores))
+            arrays: dict[str, Any] = {"true": scores.true, "predicted": scores.predicted}
+            np.savez(path, **arrays, shares=scores.probabilities)
         self._save_json(METRICS, metrics)
 
     def drop_results(self) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..data._dates import seconds
+from ..data import seconds
 
 
 @dataclass(frozen=True, eq=False)

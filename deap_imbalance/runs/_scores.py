@@ -12,7 +12,7 @@ class Scores:
     """Predictions, with labels as codes into the sorted classes."""
 
     predicted: np.ndarray
-    shares: np.ndarray
+    probabilities: np.ndarray
     true: np.ndarray | None = None
 
     @classmethod
@@ -29,5 +29,8 @@ class Scores:
         labels = {"true": self.true, "predicted": self.predicted}
         return pd.DataFrame(
             {name: names[codes] for name, codes in labels.items() if codes is not None}
-            | {f"score_{name}": shares for name, shares in zip(names, self.shares.T, strict=True)}
+            | {
+                f"score_{name}": column
+                for name, column in zip(names, self.probabilities.T, strict=True)
+            }
         )

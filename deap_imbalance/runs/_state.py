@@ -12,9 +12,7 @@ from deap.base import Toolbox
 
 from .._replacing import replacing
 from ..base import Evaluation
-from ..tools import Evolution, Generation, History
-from ..tools._objectives import assign
-from ..tools._random import RandomStates, States
+from ..tools import Evolution, Generation, History, RandomStates, States, assign
 from ._disk import FORMAT_VERSION
 from ._fingerprint import differences
 

@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_X_y
 
 from .._checks import check_count, check_positive
-from ..data._training import encode_labels
+from ..data import encode_labels
 
 CLASSES: dict[str, type] = {
     name: getattr(module, name) for module in (over, under, combine) for name in module.__all__

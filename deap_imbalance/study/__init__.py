@@ -3,7 +3,7 @@
 from ._baselines import ENSEMBLES, LEARNERS, SAMPLERS, baseline
 from ._cell import METRICS
 from ._datasets import Dataset
-from ._file import run_file
+from ._file import read_file, run_file
 from ._results import Results, load
 from ._runner import run
 from ._statistics import Comparison, compare

@@ -18,11 +18,10 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state
 
-import deap_imbalance
-
+from .. import estimators
 from .._checks import check_choice
 from ..data import TableEncoder
-from ..learners import C45Classifier, WeightedMLPClassifier
+from ..learners import C45Classifier, DDAEClassifier, WeightedMLPClassifier
 from ..spaces import SAMPLER_TABLE, Resampler, usual_neighbors
 
 Factories = Mapping[str, Callable[[], BaseEstimator]]
@@ -51,17 +50,13 @@ class RedrawingRUSBoost(RUSBoostClassifier):
 
 
 # These take tables as they come, so they need no encoder in front.
-_OWN_ENSEMBLES = {
-    "mogasamp": lambda: deap_imbalance.MOGASampClassifier(),
-    "ddae": lambda: deap_imbalance.DDAEClassifier(),
-    "evolved-ddae": lambda: deap_imbalance.EvolvedDDAEClassifier(),
-    "sampler-search": lambda: deap_imbalance.sampler_search(),
-    "evolved-ensemble": lambda: deap_imbalance.EvolvedEnsembleClassifier(),
+_OWN_ENSEMBLES = {"ddae": DDAEClassifier} | {
+    method.study_name or name: method.build for name, method in estimators.METHODS.items()
 }
 
 ALL_SAMPLERS: Factories = {
     name: partial(Resampler, name, k_neighbors=usual_neighbors(name)) for name in SAMPLER_TABLE
-} | {"mogasamp": lambda: deap_imbalance.MOGASampSampler()}
+} | {"mogasamp": lambda: estimators.MOGASampSampler()}
 # Those with a short name, each once.
 SAMPLERS: Factories = MappingProxyType({n: f for n, f in ALL_SAMPLERS.items() if n.islower()})
 LEARNERS: Factories = MappingProxyType(
@@ -103,7 +98,7 @@ def baseline(name: str, /, **parameters: Any) -> BaseEstimator:
           the cleaning rules only clean.
         - ``k_neighbors``: the neighbours that the sampler looks at.
         - ``scale``: "standard" (the default), "min-max" or "none". Not for this package's own
-          ensembles, nor for "c45" alone, which takes categories and holes as they are.
+          ensembles, nor for "c45" alone, which takes categories and missing values as they are.
         - ``random_state``: the seed of every step that has one.
 
     Raises
@@ -123,7 +118,7 @@ def baseline(name: str, /, **parameters: Any) -> BaseEstimator:
     ValueError: unknown sampler 'smoet'; did you mean 'smote'?
     """
     steps = _named_steps(name)
-    encodes = name != "c45" and name not in _OWN_ENSEMBLES
+    encodes = name not in ("c45", *_OWN_ENSEMBLES, *estimators.METHODS)
     accepted = {step: _parameter_names(estimator) for step, estimator in steps.items()}
     known = {"random_state"}.union(*accepted.values(), ["scale"] if encodes else [])
     for key in parameters:
@@ -155,7 +150,8 @@ def _named_steps(name: str) -> dict[str, BaseEstimator]:
         return {"sampler": ALL_SAMPLERS[sampler](), "learner": LEARNERS[learner]()}
     if name in SAMPLER_TABLE:
         raise ValueError(f"the sampler {name!r} needs a learner after it, as in '{name}+svm'")
-    classifiers = {**LEARNERS, **ENSEMBLES}
+    ours = {key: method.build for key, method in estimators.METHODS.items()}
+    classifiers = {**ours, **LEARNERS, **ENSEMBLES}  # Here "ddae" is the plain one.
     # So that "smote-c45" is answered with "smote+c45".
     pairs = [f"{one}+{other}" for one in SAMPLERS if one in name.lower() for other in LEARNERS]
     check_choice("method", name, [*classifiers, *pairs])

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core.event import install_timer
-from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -22,13 +21,10 @@ from threadpoolctl import ThreadpoolController
 
 from .. import metrics
 from .._provenance import one_line, versions
-from ..data._split import take
+from ..data import take
 from ._splits import Problem
 
-METRICS = (
-    *("balanced_accuracy", "roc_auc", "average_precision", "g_mean", "f_beta"),
-    *("recall", "specificity", "precision", "accuracy"),
-)
+METRICS = tuple(name for name, metric in metrics.METRICS.items() if metric.uses != "failures")
 # Beside a longer fit, what its imports take is no longer worth a second one.
 _LONGEST_REFIT_SECONDS = 2.0
 
@@ -50,6 +46,7 @@ class CellRunner:
     methods: dict[str, Any]
     problems: dict[str, Problem]
     beta: float
+    own_metrics: list[metrics.Objective]
 
     def __call__(self, cell: Cell) -> dict[str, Any]:
         """Return the cell's scores, or its error."""
@@ -75,9 +72,26 @@ class CellRunner:
                 model, seconds = _fitted(configured(method, problem, cell.seed), problem, train)
                 # A fit that imported something is timed again, now that the process is warm.
                 if last_try or len(sys.modules) == modules or seconds > _LONGEST_REFIT_SECONDS:
-                    scored = _scored(model, problem, test, self.beta)
+                    scored = self._scored(model, problem, test)
                     break
         return {**scored, "fit_seconds": seconds}
+
+    def _scored(self, model: Any, problem: Problem, test: np.ndarray) -> dict[str, Any]:
+        # Each call gets its own rows, in case a step of the model changes them in place.
+        predicted, classes = model.predict(take(problem.X, test)), problem.classes
+        # Of two classes a margin ranks more finely than a probability, which saturates. Of more,
+        # margins need not be comparable from row to row, and a user's metric may need the latter.
+        groups: list[tuple[Any, bool]] = [(METRICS, len(classes) == 2), (self.own_metrics, False)]
+        scored: dict[str, Any] = {}
+        for wanted, margins in groups[: 1 + bool(self.own_metrics)]:
+            scores = _class_scores(model, take(problem.X, test), classes, margins=margins)
+            options: dict[str, Any] = {
+                "classes": classes,
+                "positive": problem.positive,
+                "beta": self.beta,
+            }
+            scored |= metrics.report(problem.y[test], predicted, scores, metrics=wanted, **options)
+        return scored
 
 
 def configured(method: Any, problem: Problem, seed: int) -> Any:
@@ -144,28 +158,10 @@ def _fitted(model: Any, problem: Problem, train: np.ndarray) -> tuple[Any, float
     return model, max(0.0, seconds - sum(compiling))
 
 
-def _scored(model: Any, problem: Problem, test: np.ndarray, beta: float) -> dict[str, Any]:
-    # Each call gets its own rows, in case a step of the model changes them in place.
-    predicted = model.predict(take(problem.X, test))
-    scores = _class_scores(model, take(problem.X, test), problem.classes)
-    with config_context(skip_parameter_validation=True):
-        scored = metrics.report(
-            problem.y[test],
-            predicted,
-            scores,
-            classes=problem.classes,
-            positive=problem.positive,
-            beta=beta,
-        )
-    return {**scored, "accuracy": float(np.trace(scored["confusion_matrix"]) / len(test))}
-
-
-def _class_scores(model: Any, X: Any, classes: list[Any]) -> np.ndarray | None:
+def _class_scores(model: Any, X: Any, classes: list[Any], *, margins: bool) -> np.ndarray | None:
     """Return a column for each class, or None if the model gives only labels."""
-    # Of two classes a margin ranks more finely than a probability, which saturates.
-    # Of more, margins need not be comparable from row to row, or even be one for each class.
     names = ["decision_function", "predict_proba"]
-    for name in names if len(classes) == 2 else reversed(names):
+    for name in names if margins else reversed(names):
         if hasattr(model, name):
             scores = np.asarray(getattr(model, name)(X), dtype=float)
             if scores.ndim == 1:

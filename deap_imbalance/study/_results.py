@@ -1,6 +1,7 @@
 """A study's outcome: its tidy table, and all that is derived from it."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_choice
+from ..metrics import Objective, as_objective
 from . import _report, _store, _summary
 from ._cell import METRICS
 from ._statistics import Comparison, check_alpha, compare
@@ -17,18 +19,24 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DEFAULT_METRICS = METRICS[:3]
-_COLUMNS = [
-    *("data", "method", "split", "seed", "status", *METRICS, "fit_seconds"),
-    *("error", "warnings", "settings", "versions"),
-]
+_PLACE = ["data", "method", "split", "seed", "status"]
+_NOTES = ["fit_seconds", "error", "warnings", "settings", "versions"]
 
 
-def checked_metrics(metrics: str | Sequence[str]) -> list[str]:
-    """Return the names as a list, each once, or refuse an unknown one."""
-    names = [metrics] if isinstance(metrics, str) else list(dict.fromkeys(metrics))
-    for name in names:
-        check_choice("metric", name, METRICS)
-    return names
+def checked_metrics(metrics: Any, known: Sequence[str] = METRICS) -> dict[str, Objective | None]:
+    """Return the names, each once and with the user's own function, or refuse an unknown one."""
+    found: dict[str, Objective | None] = {}
+    for metric in [metrics] if isinstance(metrics, str) else metrics:
+        if isinstance(metric, str):
+            check_choice("metric", metric, known)
+            found[metric] = None
+            continue
+        name = (own := as_objective(metric, "metric")).name
+        taken = [*_PLACE, *METRICS, *_NOTES, *found, "key", "traceback", "confusion_matrix", "own"]
+        if name in taken or not re.fullmatch(r"\w[\w.+-]*", name):
+            raise ValueError(f"a metric needs a new name that suits a file, unlike {name!r}")
+        found[name] = own
+    return found
 
 
 class Results:
@@ -52,7 +60,7 @@ class Results:
     """
 
     def __init__(self, plan: dict[str, Any], outcomes: _store.Outcomes) -> None:
-        self._plan = plan
+        self._plan, self._known = plan, list(dict.fromkeys([*METRICS, *plan["metrics"]]))
         rows = []
         for cell in plan["cells"]:
             outcome = outcomes.get(cell["key"], {})
@@ -65,8 +73,8 @@ class Results:
                 "versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
             }
             rows.append(outcome | cell | texts)
-        numbers = dict.fromkeys([*METRICS, "fit_seconds"], float)
-        self.table = pd.DataFrame(rows, columns=_COLUMNS).astype(numbers)
+        numbers = dict.fromkeys([*self._known, "fit_seconds"], float)
+        self.table = pd.DataFrame(rows, columns=[*_PLACE, *self._known, *_NOTES]).astype(numbers)
 
     def __repr__(self) -> str:
         counts = self.table["status"].value_counts().items()
@@ -135,7 +143,9 @@ class Results:
         alpha : float, optional
             By default, both are those that the study was run with.
         """
-        metrics = self._plan["metrics"] if metrics is None else checked_metrics(metrics)
+        metrics = (
+            self._plan["metrics"] if metrics is None else [*checked_metrics(metrics, self._known)]
+        )
         alpha = self._plan["alpha"] if alpha is None else alpha
         check_alpha(alpha)
         _report.write(Path(folder), self.table, self._plan | {"metrics": metrics, "alpha": alpha})
@@ -143,7 +153,7 @@ class Results:
     def _metric(self, metric: str | None) -> str:
         if metric is None:
             return (self._plan["metrics"] or METRICS)[0]
-        check_choice("metric", metric, METRICS)
+        check_choice("metric", metric, self._known)
         return metric
 
 

@@ -18,7 +18,7 @@ from tqdm import tqdm
 
 from .._checks import check_count, check_positive
 from ..parallel import batch_map, open_map
-from ..runs._fingerprint import fingerprint
+from ..runs import fingerprint
 from . import _report, _store
 from ._baselines import baseline
 from ._cell import Cell, CellRunner
@@ -35,7 +35,7 @@ def run(
     splits: Any = None,
     keep_copies: bool = False,
     out: str | os.PathLike[str] | None = None,
-    metrics: Sequence[str] = DEFAULT_METRICS,
+    metrics: Sequence[Any] = DEFAULT_METRICS,
     alpha: float = 0.05,
     beta: float = 1.0,
     n_jobs: int | None = None,
@@ -62,8 +62,9 @@ def run(
     out : path, optional
         A folder that keeps each cell as it finishes, and at the end the report. Running again
         does only the cells that are missing, changed or failed.
-    metrics : list of str, default ("balanced_accuracy", "roc_auc", "average_precision")
-        Those that the report covers; with none, no report is written. The table has them all.
+    metrics : list, default ("balanced_accuracy", "roc_auc", "average_precision")
+        Those that the report covers: names, functions or `deap_imbalance.metrics.Objective`. With
+        none, no report is written. The table has these and all the built-in ones.
     alpha : float, default 0.05
         The report's significance level.
     beta : float, default 1.0
@@ -94,7 +95,7 @@ def run(
     check_alpha(alpha)
     if n_jobs is not None and map is not None:
         raise ValueError("give n_jobs or map, not both")
-    seed, metrics, estimators = int(random_state), checked_metrics(metrics), _estimators(methods)
+    seed, asked, estimators = int(random_state), checked_metrics(metrics), _estimators(methods)
     keep_copies = keep_copies or (out is not None and _store.keeps_copies(Path(out)))
     problems = {
         name: pose(name, dataset, splits, seed, keep_copies=keep_copies)
@@ -102,12 +103,13 @@ def run(
     }
     _check_names("methods", estimators)
     _check_names("data", problems)
-    runner = CellRunner(estimators, problems, float(beta))
+    runner = CellRunner(estimators, problems, float(beta), [*filter(None, asked.values())])
+    own = {metric.name: fingerprint(metric) for metric in runner.own_metrics}
     cells = _cells(runner, seed)
     plan = {
         "seed": seed,
         "keep_copies": keep_copies,
-        "metrics": metrics,
+        "metrics": list(asked),
         "alpha": float(alpha),
         "beta": runner.beta,
         "methods": {name: _settings(estimator) for name, estimator in estimators.items()},
@@ -120,7 +122,13 @@ def run(
         outcomes, store = stack.enter_context(
             nowhere if out is None else _store.writing(Path(out), plan)
         )
-        done = {key for key, outcome in outcomes.items() if "error" not in outcome}
+        done = {
+            key
+            for key, outcome in outcomes.items()
+            if "error" not in outcome
+            and asked.keys() <= outcome.keys()
+            and own.items() <= outcome.get("own", {}).items()
+        }
         # Split by split, so that early cells are typical of the rest and foretell the time well.
         waiting = sorted((cell for cell in cells if cell.key not in done), key=attrgetter("split"))
         if not waiting:
@@ -130,7 +138,7 @@ def run(
         with _bar(len(cells), len(cells) - len(waiting), progress) as bar:
             failed = 0
             for cell, outcome in _finished(runner, waiting, map):
-                outcomes[cell.key] = {**cell._asdict(), **outcome}
+                outcomes[cell.key] = {**cell._asdict(), **outcome, "own": own}
                 store(outcomes[cell.key])
                 if "error" in outcome:
                     failed += 1
@@ -232,6 +240,7 @@ def _finished(
         {cell.method: runner.methods[cell.method] for cell in cells},
         {cell.data: runner.problems[cell.data] for cell in cells},
         runner.beta,
+        runner.own_metrics,
     )
     if hasattr(map, "completed"):
         return ((cells[index], outcome) for index, outcome in map.completed(needed, cells))

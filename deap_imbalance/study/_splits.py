@@ -14,9 +14,17 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFol
 from sklearn.utils.validation import check_consistent_length
 
 from .._checks import check_choice
-from ..data import first_rows, originals, prepare, split, warn_of_split_copies, with_copies
-from ..data._folds import Split
-from ..data._training import encode_groups, encode_labels
+from ..data import (
+    Split,
+    encode_groups,
+    encode_labels,
+    first_rows,
+    originals,
+    prepare,
+    split,
+    warn_of_split_copies,
+    with_copies,
+)
 from ._datasets import Dataset
 
 

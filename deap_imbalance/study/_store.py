@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._replacing import naming, replacing
-from ..runs._disk import locked
+from ..runs import locked
 
 FORMAT_VERSION = 2
 _FORMAT = "deap-imbalance study"

@@ -1,62 +1,15 @@
 """From members' answers to objective values, including those that depend on the pool."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from operator import is_
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._checks import check_choice
 from .._peers import Peers, first_peers
 from ..base import Evaluation, Fitness
-from ..metrics import pfc
-from ._measures import FROM_CONFUSIONS, FROM_SCORES, count_confusions
-
-
-@dataclass(frozen=True)
-class Objective:
-    """A measure of your own to maximise.
-
-    Parameters
-    ----------
-    name : str
-        For histories and plots.
-    function : callable
-        Its arguments depend on `uses`. With two classes, the positive one is coded 1.
-    uses : {"labels", "scores", "failures"}, default="labels"
-        ``"labels"``: ``function(y_true, y_pred)`` on a member's validation rows.
-        ``"scores"``: ``function(y_true, score)`` on those rows; with more than two classes it
-        is averaged over each against the rest.
-        ``"failures"``: ``function(failures, y)`` gives a value for each member of a pool, as
-        `deap_imbalance.metrics.pfc` does, and is refreshed whenever the pool changes.
-
-    Examples
-    --------
-    >>> from sklearn.metrics import matthews_corrcoef
-    >>> Objectives([Objective("mcc", matthews_corrcoef), "pfc"], y=[0, 1]).names
-    ('mcc', 'pfc')
-    """
-
-    name: str
-    function: Callable[..., Any]
-    uses: Literal["labels", "scores", "failures"] = "labels"
-
-    def __post_init__(self) -> None:
-        check_choice("value of uses", self.uses, ["labels", "scores", "failures"])
-
-
-def _resolve(objective: str | Objective) -> str | Objective:
-    """Return an `Objective`, or the name of a measure of confusion counts."""
-    if isinstance(objective, Objective):
-        return objective
-    if not isinstance(objective, str):
-        raise TypeError(f"an objective is a name or Objective(name, function), not {objective!r}")
-    check_choice("objective", objective, [*FROM_CONFUSIONS, *FROM_SCORES, "pfc"])
-    if objective in FROM_SCORES:
-        return Objective(objective, FROM_SCORES[objective], "scores")
-    return Objective("pfc", pfc, "failures") if objective == "pfc" else objective
+from ..metrics import Objective, as_objective, count_confusions
 
 
 def evaluation_of(individual: Any) -> Evaluation | None:
@@ -84,10 +37,8 @@ class Objectives:
 
     Parameters
     ----------
-    objectives : sequence of str or Objective
-        The names are ``balanced_accuracy`` (the papers' "AUC"), ``g_mean``, ``recall``,
-        ``precision``, ``specificity``, ``f1``, ``roc_auc``, ``average_precision``,
-        ``roc_pr_auc`` (the mean of those two) and ``pfc``.
+    objectives : sequence of str, Objective or function
+        The names are those in `deap_imbalance.metrics.METRICS`.
     y : array-like of int
         The class codes, from 0, of the rows that members answer on.
     positive : int, default=1
@@ -96,8 +47,10 @@ class Objectives:
     Attributes
     ----------
     names : tuple of str
+    pooled : list of (position, Objective)
+        Those that depend on the pool.
     needs_scores : bool
-        Whether `evaluate` must be given `shares`.
+        Whether `evaluate` must be given `probabilities`.
 
     Examples
     --------
@@ -114,19 +67,18 @@ class Objectives:
     def __init__(
         self, objectives: Sequence[str | Objective], y: ArrayLike, *, positive: int = 1
     ) -> None:
-        if isinstance(objectives, str | Objective):
-            objectives = [objectives]
-        self._measures = [_resolve(objective) for objective in objectives]
-        self.names = tuple(getattr(measure, "name", str(measure)) for measure in self._measures)
+        is_one = isinstance(objectives, str | Objective) or callable(objectives)
+        self._metrics = [as_objective(each) for each in ([objectives] if is_one else objectives)]
+        self.names = tuple(metric.name for metric in self._metrics)
         if not self.names or len(set(self.names)) < len(self.names):
             raise ValueError(f"objectives must be one or more different names, not {self.names}")
-        self.needs_scores = any(getattr(m, "uses", None) == "scores" for m in self._measures)
+        self.needs_scores = any(m.uses == "scores" for m in self._metrics)
         self._y, self._positive = np.array(y, dtype=np.int64), positive
         self._n_classes = max(2, int(self._y.max()) + 1)
-        self._pooled = [
-            (position, measure)
-            for position, measure in enumerate(self._measures)
-            if isinstance(measure, Objective) and measure.uses == "failures"
+        self.pooled = [
+            (position, metric)
+            for position, metric in enumerate(self._metrics)
+            if metric.uses == "failures"
         ]
         self._last_rescored: list[tuple[float, ...]] = []
         self._peers = first_peers(self._refresh)
@@ -137,8 +89,10 @@ class Objectives:
     def evaluate(
         self,
         predicted: ArrayLike,
-        shares: ArrayLike | None = None,
+        probabilities: ArrayLike | None = None,
         validation: ArrayLike | None = None,
+        *,
+        shares: ArrayLike | None = None,
     ) -> list[Evaluation]:
         """Score members by their answers. Objectives of the pool are 0 until `rescore`.
 
@@ -146,49 +100,51 @@ class Objectives:
         ----------
         predicted : array-like of shape (members, rows)
             Class codes.
-        shares : array-like of shape (members, rows, classes), optional
+        probabilities : array-like of shape (members, rows, classes), optional
             As from ``predict_proba``.
         validation : array-like of bool, of shape (members, rows) or (rows,), optional
             The rows that each member is scored on; all by default. PFC uses every row.
+        shares : array-like, optional
+            Another name for `probabilities`.
 
         Returns
         -------
         list of Evaluation
             Their outputs are the members' failures.
         """
-        codes = np.asarray(predicted)
+        codes, probabilities = np.asarray(predicted), probabilities if shares is None else shares
         fits = codes.ndim == 2 and codes.shape[1] == len(self._y) and codes.dtype.kind in "biu"
         if not fits or not 0 <= codes.min() <= codes.max() < self._n_classes:
             raise ValueError(f"predicted must be members x {len(self._y)} rows of class codes")
-        if self.needs_scores and shares is None:
+        if self.needs_scores and probabilities is None:
             raise ValueError(f"the objectives {self.names} need the members' scores")
         codes = np.ascontiguousarray(codes, dtype=np.min_scalar_type(self._n_classes))
         counted = np.empty(codes.shape, dtype=bool)
         counted[:] = True if validation is None else validation
         confusions = np.zeros((len(codes), self._n_classes, self._n_classes), dtype=np.int64)
-        if any(isinstance(measure, str) for measure in self._measures):
+        if any(metric.uses == "confusions" for metric in self._metrics):
             count_confusions(self._y, codes, counted, confusions)
 
-        values = np.zeros((len(self._measures), len(codes)))
-        for line, measure in zip(values, self._measures, strict=True):
-            if isinstance(measure, str):
-                line[:] = FROM_CONFUSIONS[measure](confusions, self._positive)
-            elif measure.uses == "labels":
+        values = np.zeros((len(self._metrics), len(codes)))
+        for line, metric in zip(values, self._metrics, strict=True):
+            if metric.uses == "confusions":
+                line[:] = metric.function(confusions, self._positive)
+            elif metric.uses == "labels":
                 line[:] = [
-                    measure.function(self._recoded(self._y[rows]), self._recoded(answers[rows]))
+                    metric.function(self._recoded(self._y[rows]), self._recoded(answers[rows]))
                     for answers, rows in zip(codes, counted, strict=True)
                 ]
-            elif measure.uses == "scores":
+            elif metric.uses == "scores":
                 line[:] = [
-                    self._from_scores(measure, self._y[rows], answers[rows])
-                    for answers, rows in zip(np.asarray(shares), counted, strict=True)
+                    self._from_scores(metric, self._y[rows], answers[rows])
+                    for answers, rows in zip(np.asarray(probabilities), counted, strict=True)
                 ]
         for name, line in zip(self.names, values, strict=True):
             if np.isnan(line).any():
                 raise ValueError(f"the objective {name!r} gave NaN")
         truth = self._y.astype(codes.dtype)
         evaluations = list(map(Evaluation, values.T.tolist(), (row != truth for row in codes)))
-        for evaluation in evaluations if self._pooled else ():
+        for evaluation in evaluations if self.pooled else ():
             evaluation._peers = self._peers
         return evaluations
 
@@ -205,7 +161,7 @@ class Objectives:
         """
         stamps = [individual.fitness.wvalues for individual in pool]
         unchanged = len(stamps) == len(self._last_rescored)
-        if not self._pooled or (unchanged and all(map(is_, stamps, self._last_rescored))):
+        if not self.pooled or (unchanged and all(map(is_, stamps, self._last_rescored))):
             return
         fitnesses, outputs = [], []
         for individual in pool:
@@ -229,8 +185,8 @@ class Objectives:
     def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
         """Score `fitnesses` in a pool whose `outputs` end with their own."""
         failures, y = np.array(outputs), self._recoded(self._y)
-        for at, measure in self._pooled if fitnesses else ():
-            values = np.asarray(measure.function(failures, y), dtype=float).tolist()
+        for at, metric in self.pooled if fitnesses else ():
+            values = np.asarray(metric.function(failures, y), dtype=float).tolist()
             for fitness, value in zip(
                 fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
             ):
@@ -241,6 +197,8 @@ class Objectives:
     def _recoded(self, codes: np.ndarray) -> np.ndarray:
         return (codes == self._positive if self._n_classes == 2 else codes).astype(np.int64)
 
-    def _from_scores(self, measure: Objective, y: np.ndarray, shares: np.ndarray) -> float:
+    def _from_scores(self, metric: Objective, y: np.ndarray, probabilities: np.ndarray) -> float:
         scored = [self._positive] if self._n_classes == 2 else np.unique(y).tolist()
-        return sum(measure.function(y == code, shares[:, code]) for code in scored) / len(scored)
+        return sum(metric.function(y == code, probabilities[:, code]) for code in scored) / len(
+            scored
+        )

@@ -10,8 +10,8 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 import deap_imbalance
 from deap_imbalance import MOGASampClassifier, data
-from deap_imbalance._methods import METHODS
 from deap_imbalance.cli import _backend
+from deap_imbalance.estimators._methods import METHODS
 from deap_imbalance.parallel import ScoopPool
 from deap_imbalance.runs import read_history
 

@@ -7,7 +7,7 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix, f1_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_imbalance import EvolvedEnsembleClassifier, MOGASampClassifier
-from deap_imbalance.learners import _recipes
+from deap_imbalance.learners.ensemble import _recipes
 
 small = partial(EvolvedEnsembleClassifier, population_size=8, generations=1, ensemble_size=6)
 

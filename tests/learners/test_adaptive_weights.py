@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from deap_imbalance.learners._adaptive_weights import (
+from deap_imbalance.learners.ddae._adaptive_weights import (
     Confusion,
     cost_gains,
     heavy_weight,

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_imbalance import LMNN, DDAEClassifier
 from deap_imbalance.data import TableEncoder
-from deap_imbalance.learners._geometry import neighbour_margins
+from deap_imbalance.learners.ddae._geometry import neighbour_margins
 
 ALL_X, ALL_Y = make_classification(
     400, 6, n_informative=4, weights=[0.87], flip_y=0.05, class_sep=0.6, random_state=0
@@ -27,12 +27,12 @@ def by_the_book(k, d, cost):
     encoder = TableEncoder().fit(X)
     rare, common, new = (encoder.transform(rows) for rows in (X[y == 1], X[y == 0], NEW))
     partition = np.random.RandomState(0).permutation(len(common)) % d
-    ayes, picks = 0, []
+    positive_votes, picks = 0, []
     for number in range(d):
         rows = np.vstack([rare, common[partition == number]])
         truth = np.arange(len(rows)) < len(rare)
         lmnn = LMNN(n_neighbors=k).fit(rows, ~truth)
-        ayes += (
+        positive_votes += (
             KNeighborsClassifier(k).fit(lmnn.transform(rows), truth).predict(lmnn.transform(new))
         )
         nearest = NearestNeighbors(n_neighbors=k).fit(lmnn.transform(rows)).kneighbors()[1]
@@ -44,7 +44,9 @@ def by_the_book(k, d, cost):
     heavy = 0.01 + ((d // 2 + 1) / (d // 2) if d % 2 else (d / 2 + 1) / (d / 2 - 1))
     pair = (1, heavy) if picks.count(1) >= picks.count(2) else (heavy, 1)
     negative, positive = (1, 1) if np.count_nonzero(picks) < 0.2 * d else pair
-    return (negative, positive), positive * ayes / (positive * ayes + negative * (d - ayes))
+    return (negative, positive), positive * positive_votes / (
+        positive * positive_votes + negative * (d - positive_votes)
+    )
 
 
 @pytest.mark.parametrize(("k", "d", "cost"), [(3, 6, 6.0), (4, 5, 6.0), (5, 3, 0.1), (1, 4, 1.0)])

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_imbalance import LMNN
-from deap_imbalance.learners._lmnn_solver import loss_and_gradient, target_neighbours
+from deap_imbalance.learners.ddae._lmnn_solver import loss_and_gradient, target_neighbours
 
 
 def problem(sizes, features, seed=0):

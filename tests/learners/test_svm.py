@@ -7,8 +7,8 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from deap_imbalance import _compiled
-from deap_imbalance.learners._kernel import fill_kernel
-from deap_imbalance.learners._svm import SVMTrainer
+from deap_imbalance.learners.svm._committee import SVMTrainer
+from deap_imbalance.learners.svm._kernel import fill_kernel
 
 
 def table(rows=120, features=7, classes=2):
@@ -50,8 +50,8 @@ def test_many_classes_match_libsvm():
     samples = [np.arange(0, 300, 2), np.arange(0, 300, 3)]
     trainer = SVMTrainer(X, y, C=1, gamma=0.2, cache_size=100)
     decisions = trainer.fit(samples).decisions(X).reshape(2, 6, 300)
-    predicted, shares = trainer.outputs(samples, shares=True)
-    assert shares.sum(axis=2) == pytest.approx(1)
+    predicted, probabilities = trainer.outputs(samples, probabilities=True)
+    assert probabilities.sum(axis=2) == pytest.approx(1)
     for member, rows in enumerate(samples):
         peer = SVC(gamma=0.2, decision_function_shape="ovo").fit(X[rows], y[rows])
         expected = peer.decision_function(X)
@@ -74,10 +74,13 @@ def test_outputs_do_not_depend_on_the_batch_or_the_cache():
     X, y = table(700)
     rng = np.random.default_rng(0)
     samples = [np.sort(rng.choice(700, 90, replace=False)) for _ in range(5)]
-    together = SVMTrainer(X, y, C=1, gamma=0.2, cache_size=100).outputs(samples, shares=True)
+    together = SVMTrainer(X, y, C=1, gamma=0.2, cache_size=100).outputs(samples, probabilities=True)
     for cache_size in 0, 0.01, 100:
         alone = SVMTrainer(X, y, C=1, gamma=0.2, cache_size=cache_size)
-        assert (alone.outputs(samples[3:4], shares=True).shares[0] == together.shares[3]).all()
+        assert (
+            alone.outputs(samples[3:4], probabilities=True).probabilities[0]
+            == together.probabilities[3]
+        ).all()
 
 
 def test_the_kernel_keeps_to_its_limit_and_is_not_pickled():

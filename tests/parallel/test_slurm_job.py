@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deap_imbalance.cli import main
 
-SCRIPT = Path(__file__).parents[2] / "problems" / "slurm_job.sh"
+SCRIPT = Path(__file__).parents[2] / "problems" / "cluster" / "slurm_job.sh"
 ARGUMENTS = ["spect", "--generations", "150", "--population", "8", "--set", "target=None"]
 
 

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from deap_imbalance import plotting
+from deap_imbalance.metrics import METRICS
 from deap_imbalance.tools import Generation, History
-from deap_imbalance.tools._measures import FROM_CONFUSIONS, FROM_SCORES
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -136,7 +136,7 @@ assert "matplotlib.pyplot" not in sys.modules and before == style()
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
-@pytest.mark.parametrize("name", [*FROM_CONFUSIONS, *FROM_SCORES])
+@pytest.mark.parametrize("name", list(METRICS))
 def test_every_built_in_objective_has_a_title(name):
     [ax] = plotting.front(history(names=(name, "pfc")), 0).axes
     assert ax.get_xlabel()[0].isupper() and "_" not in ax.get_xlabel()

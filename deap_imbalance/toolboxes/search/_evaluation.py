@@ -14,10 +14,9 @@ from sklearn.utils import _safe_indexing
 
 from ..._provenance import one_line
 from ...base import Evaluation
-from ...data import Schema, TableEncoder
-from ...data._folds import Split
+from ...data import Schema, Split, TableEncoder
 from ...spaces import Space
-from ...tools._objectives import evaluation_of
+from ...tools import evaluation_of
 from ._metadata import fit_params, routed
 from ._model import TunedModel, answers
 from ._pipelines import (

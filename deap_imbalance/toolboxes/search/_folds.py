@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
 from ..._checks import check_count
-from ...data import TrainingSet, warn_of_split_copies
-from ...data._folds import Split
+from ...data import Split, TrainingSet, warn_of_split_copies
 
 
 def make_splits(

@@ -10,9 +10,7 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from ...data import Schema
-from ...learners import FittedModel
-from ...learners._sklearn import class_shares
-from ...learners._voting import MajorityVote, Outputs
+from ...learners import FittedModel, MajorityVote, Outputs, class_probabilities
 from ._pipelines import steps_of
 
 
@@ -23,33 +21,35 @@ def as_given(X: Any, schema: Schema) -> Any:
 
 
 def answers(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return a fitted model's class codes, and its shares with a column for every class."""
+    """Return a fitted model's class codes, and its probabilities with a column for every class."""
     # A cleaning sampler may have removed a whole class.
     known = np.searchsorted(classes, model.classes_)
-    found = class_shares(model, X.copy())  # A step may work in place.
-    shares = np.zeros((len(found), len(classes)))
-    shares[:, known] = found
-    if not np.isfinite(shares).all():
+    found = class_probabilities(model, X.copy())  # A step may work in place.
+    probabilities = np.zeros((len(found), len(classes)))
+    probabilities[:, known] = found
+    if not np.isfinite(probabilities).all():
         raise ValueError("the model gives scores that are not finite")
     learner = steps_of(model)[-1][1]
     if type(learner) is SVC and len(known) == 2 and not hasattr(learner, "predict_proba"):
         # Its labels are the signs of its scores, and asking again would cost as much again.
-        return known[(shares[:, known[1]] >= shares[:, known[0]]).astype(int)], shares
-    return np.searchsorted(classes, model.predict(X.copy())), shares
+        return known[
+            (probabilities[:, known[1]] >= probabilities[:, known[0]]).astype(int)
+        ], probabilities
+    return np.searchsorted(classes, model.predict(X.copy())), probabilities
 
 
-def agreeing_shares(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:
-    """Return a fitted model's shares, highest for the class that it predicts.
+def agreeing_probabilities(model: Any, X: Any, classes: np.ndarray) -> np.ndarray:
+    """Return a fitted model's probabilities, highest for the class that it predicts.
 
     They can disagree, as under a tuned threshold. Such a row is moved to just past a tie,
     by an amount that keeps these rows in their order.
     """
-    predicted, shares = answers(model, X, classes)
-    rows = np.flatnonzero(shares.argmax(axis=1) != predicted)
-    own = shares[rows, predicted[rows]]
-    shares[rows, predicted[rows]] = shares[rows].max(axis=1) + 1e-9 * (1 + own)
-    shares[rows] /= shares[rows].sum(axis=1, keepdims=True)
-    return shares
+    predicted, probabilities = answers(model, X, classes)
+    rows = np.flatnonzero(probabilities.argmax(axis=1) != predicted)
+    own = probabilities[rows, predicted[rows]]
+    probabilities[rows, predicted[rows]] = probabilities[rows].max(axis=1) + 1e-9 * (1 + own)
+    probabilities[rows] /= probabilities[rows].sum(axis=1, keepdims=True)
+    return probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +59,10 @@ class ModelCommittee:
     members: list[Any]
     classes: np.ndarray
 
-    def outputs(self, X: Any, *, shares: bool) -> Outputs:
+    def outputs(self, X: Any, *, probabilities: bool) -> Outputs:
         """Apply every member to raw rows."""
-        codes, leanings = zip(*(answers(m, X, self.classes) for m in self.members), strict=True)
-        return Outputs(np.array(codes), np.array(leanings) if shares else None)
+        codes, confidences = zip(*(answers(m, X, self.classes) for m in self.members), strict=True)
+        return Outputs(np.array(codes), np.array(confidences) if probabilities else None)
 
 
 class TunedModel(FittedModel):
@@ -78,12 +78,12 @@ class TunedModel(FittedModel):
         if not tabular:  # The schema has then seen only the labels.
             del self.n_features_in_
 
-    def _shares(self, Z: Any) -> np.ndarray:
+    def _probabilities(self, Z: Any) -> np.ndarray:
         if len(self.members) > 1:
-            return self.model.shares(Z)
-        return agreeing_shares(self.members[0], Z, self.classes_)
+            return self.model.predict_proba(Z)
+        return agreeing_probabilities(self.members[0], Z, self.classes_)
 
-    _scores = _shares
+    _scores = _probabilities
 
     def _in_chunks(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
         if self.tabular and not sparse.issparse(X):

@@ -16,15 +16,14 @@ from sklearn.utils import _safe_indexing
 
 from ..._checks import check_choice
 from ...data import Schema
-from ...metrics import pfc
+from ...metrics import METRICS, pfc
 from ...tools import Objective, Objectives
-from ...tools._measures import FROM_CONFUSIONS, FROM_SCORES
 from ._metadata import is_routing, routed
 from ._model import TunedModel
 
 # scikit-learn's scorers of these names give the same figures, but on a small table spend longer
 # checking than a candidate takes to fit.
-_OURS = [*FROM_CONFUSIONS, *FROM_SCORES]
+_OURS = [name for name in METRICS if name != "pfc"]
 _IN_IMBLEARN = {"g_mean": geometric_mean_score, "specificity": specificity_score}
 
 
@@ -105,7 +104,9 @@ def _bind(name: str, scorer: Any, schema: Schema, params: dict[str, Any]) -> Any
             scorer = make_scorer(_IN_IMBLEARN[scorer])
         elif scorer in _OURS and not binary and f"{scorer}_macro" in get_scorer_names():
             scorer = get_scorer(f"{scorer}_macro")
-        elif scorer in get_scorer_names() and (binary or scorer not in FROM_SCORES):
+        elif scorer in get_scorer_names() and (
+            binary or scorer not in ("roc_auc", "average_precision")
+        ):
             scorer = get_scorer(scorer)
     weighted = weights is not None and not is_pooled(scorer)
     function = getattr(scorer, "_score_func", scorer)
@@ -159,12 +160,16 @@ def pool_objectives(scorers: dict[str, Any], y: np.ndarray, positive: int) -> Ob
 
 
 def measure(
-    scorer: str | Objective, y: np.ndarray, predicted: np.ndarray, shares: np.ndarray, positive: int
+    scorer: str | Objective,
+    y: np.ndarray,
+    predicted: np.ndarray,
+    probabilities: np.ndarray,
+    positive: int,
 ) -> float:
     """Score one model's answers, or return NaN if the class codes `y` lack a class."""
-    if len(np.unique(y)) < shares.shape[1]:
+    if len(np.unique(y)) < probabilities.shape[1]:
         return np.nan
-    return Objectives([scorer], y, positive=positive).evaluate([predicted], [shares])[0][0]
+    return Objectives([scorer], y, positive=positive).evaluate([predicted], [probabilities])[0][0]
 
 
 def score_model(
@@ -180,9 +185,9 @@ def score_model(
     codes = pd.Index(model.classes_).get_indexer(y)
     if (codes < 0).any():
         raise ValueError(f"the label {y.tolist()[codes.argmin()]!r} was not seen in training")
-    shares = model.predict_proba(X)
+    probabilities = model.predict_proba(X)
     # Objectives count the classes from the codes, so an unscored row stands for the last one.
-    last, counted = shares.shape[1] - 1, np.arange(len(y) + 1) < len(y)
+    last, counted = probabilities.shape[1] - 1, np.arange(len(y) + 1) < len(y)
     objectives = Objectives([scorer], np.append(codes, last), positive=model.schema.positive)
-    shares = np.vstack([shares, shares[:1]])
-    return objectives.evaluate([shares.argmax(axis=1)], [shares], counted)[0][0]
+    probabilities = np.vstack([probabilities, probabilities[:1]])
+    return objectives.evaluate([probabilities.argmax(axis=1)], [probabilities], counted)[0][0]

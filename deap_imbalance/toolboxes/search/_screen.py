@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...spaces import Space
-from ...tools import unique
-from ...tools._selection import pareto_ranks, weighted_values
+from ...tools import pareto_ranks, unique, weighted_values
 
 # More broods, or less optimism, and the search settles on the first good sampler that it meets.
 _BROODS, _OPTIMISM = 3, 2

@@ -13,12 +13,9 @@ from scipy import sparse
 from sklearn.utils import check_consistent_length
 
 from ...base import Evaluation, Individual
-from ...data import TrainingSet, originals, prepare
-from ...data._folds import Split
+from ...data import Split, TrainingSet, originals, prepare
 from ...spaces import AnySampler, Space, branches_of, ready_name
-from ...tools import Objectives
-from ...tools._objectives import assign, evaluation_of
-from ...tools._random import as_seed
+from ...tools import Objectives, as_seed, assign, evaluation_of
 from .._common import data_inputs, new_toolbox
 from ._evaluation import Candidates, error_of
 from ._folds import make_splits

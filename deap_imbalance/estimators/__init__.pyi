@@ -1,0 +1,13 @@
+from ._base import EvolvingClassifier as EvolvingClassifier
+from ._ddae import EvolvedDDAEClassifier as EvolvedDDAEClassifier
+from ._ensemble import EvolvedEnsembleClassifier as EvolvedEnsembleClassifier
+from ._methods import METHODS as METHODS
+from ._methods import Method as Method
+from ._methods import method_named as method_named
+from ._mogasamp import MOGASampClassifier as MOGASampClassifier
+from ._mogasamp import MOGASampSampler as MOGASampSampler
+from ._search import ParetoSearchCV as ParetoSearchCV
+from ._search import sampler_search as sampler_search
+from ._stored import fit_rows as fit_rows
+from ._stored import load_model as load_model
+from ._stored import rebuild as rebuild

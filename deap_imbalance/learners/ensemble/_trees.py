@@ -1,0 +1,110 @@
+"""Extremely randomised trees for two classes, compiled (Geurts, Ernst and Wehenkel, 2006).
+
+scikit-learn's spend longer checking their input than growing on a sample of a few hundred rows.
+A forest is three arrays over its nodes: the feature tested (-1 at a leaf), the threshold (at a
+leaf, its vote from -1 to 1) and the left child, whose sibling follows it. The roots come first.
+"""
+
+import numpy as np
+
+from ..._compiled import compiled
+
+
+@compiled
+def _uniform(state: np.ndarray) -> float:
+    """Step Knuth's linear congruential generator, which keeps threads and workers apart."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return (state[0] >> np.uint64(11)) * 2.0**-53
+
+
+@compiled
+def grow(
+    columns: np.ndarray,
+    weights: np.ndarray,
+    trees: int,
+    tries: int,
+    least_split: int,
+    state: np.ndarray,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    left: np.ndarray,
+) -> int:
+    """Grow trees on features x rows `columns` into the last three arrays; return the node count.
+
+    `weights` are signed as the rows' labels. Each node of at least `least_split` rows takes the
+    best, by Gini impurity, of `tries` features cut at random. The arrays need room for
+    ``2 * rows * trees`` nodes.
+    """
+    features, size = columns.shape
+    order, candidates = np.arange(size), np.arange(features)
+    pending = np.empty((size + 1, 3), np.int64)
+    nodes = trees
+    for root in range(trees):
+        pending[0, 0], pending[0, 1], pending[0, 2], depth = root, 0, size, 1
+        while depth:
+            depth -= 1
+            node, start, stop = pending[depth, 0], pending[depth, 1], pending[depth, 2]
+            rows = order[start:stop]
+            lean = mass = 0.0
+            for row in rows:
+                lean, mass = lean + weights[row], mass + abs(weights[row])
+            feature[node], threshold[node], left[node] = -1, lean / mass, 0
+            if abs(lean) == mass or len(rows) < least_split:
+                continue
+
+            best, tried = -1.0, 0
+            for drawn in range(features):
+                other = drawn + int(_uniform(state) * (features - drawn))
+                candidates[drawn], candidates[other] = candidates[other], candidates[drawn]
+                column = columns[candidates[drawn]]
+                low = high = column[rows[0]]
+                for row in rows:
+                    low, high = min(low, column[row]), max(high, column[row])
+                if low == high:
+                    continue
+                cut = np.float32(low + _uniform(state) * (high - low))
+                cut = cut if cut < high else low
+                left_lean = left_mass = 0.0
+                for row in rows:
+                    weight = weights[row] * (column[row] <= cut)
+                    left_lean, left_mass = left_lean + weight, left_mass + abs(weight)
+                purity = left_lean**2 / left_mass + (lean - left_lean) ** 2 / (mass - left_mass)
+                if purity > best:
+                    best, feature[node], threshold[node] = purity, candidates[drawn], cut
+                tried += 1
+                if tried == tries:
+                    break
+            if feature[node] < 0:
+                continue
+
+            column, below = columns[feature[node]], 0
+            for t in range(len(rows)):
+                row = rows[t]
+                rows[t], rows[below] = rows[below], row
+                below += column[row] <= threshold[node]
+            left[node] = nodes
+            pending[depth, 0], pending[depth, 1], pending[depth, 2] = nodes, start, start + below
+            depth += 1
+            pending[depth, 0], pending[depth, 1], pending[depth, 2] = nodes + 1, start + below, stop
+            depth, nodes = depth + 1, nodes + 2
+    return nodes
+
+
+@compiled
+def vote(
+    X: np.ndarray,
+    trees: int,
+    feature: np.ndarray,
+    threshold: np.ndarray,
+    left: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill `out` with each row's mean vote."""
+    for row in range(len(X)):
+        total = 0.0
+        for root in range(trees):
+            node = root
+            while feature[node] >= 0:
+                node = left[node] + (X[row, feature[node]] > threshold[node])
+            total += threshold[node]
+        out[row] = total / trees

@@ -1,0 +1,53 @@
+"""Three ways to scale a table, among which a member of the evolved ensemble chooses."""
+
+import numpy as np
+
+from ..svm import single
+
+VIEWS = ("standard", "ranks", "whitened")
+
+_MOST_QUANTILES = 1000
+# Keeps whitening from blowing up the directions in which a table does not vary.
+_RIDGE = 0.01
+
+
+class Views:
+    """Learned from standardised training rows. Each view has a mean variance of 1.
+
+    ``standard`` is the table as it is, and ``ranks`` replaces each value by its rank, which tames
+    outliers and skew. In both, a two-valued column spans 2 however rare one value is. ``whitened``
+    removes the correlations, by the rotation that keeps each column closest to itself, which
+    brings out small differences between columns that move together.
+    """
+
+    def __init__(self, X: np.ndarray) -> None:
+        ordered = np.sort(X[:: -(-len(X) // (100 * _MOST_QUANTILES))].T, axis=1)
+        self._quantiles = ordered[:, :: -(-ordered.shape[1] // _MOST_QUANTILES)].copy()
+        two_valued = np.count_nonzero(np.diff(ordered, axis=1), axis=1) == 1
+        spans = np.where(two_valued, np.ptp(ordered, axis=1) / 2, 1.0)
+        variances = ordered.var(axis=1) / spans**2
+        self._scales = 1 / spans / np.sqrt(variances.mean() or 1.0)
+
+        ranks = self._ranks(ordered.T)
+        self._middles, spread = ranks.mean(axis=0), ranks.std(axis=0)
+        self._rank_scales = self._scales / np.where(spread > 0, spread, 1.0)
+
+        # By the thin SVD, so that a wide table needs no features x features matrix.
+        sample = X[:: -(-len(X) // (100 * _MOST_QUANTILES))]
+        _, singular, self._axes = np.linalg.svd(sample / np.sqrt(len(sample)), full_matrices=False)
+        kept = (singular**2 / (singular**2 + _RIDGE)).sum() / X.shape[1]
+        self._stretches = 1 / np.sqrt((singular**2 + _RIDGE) * (kept or 1.0))
+
+    def apply(self, view: str, X: np.ndarray) -> np.ndarray:
+        """Return standardised rows in a view, in single precision."""
+        if view == "ranks":
+            return single((self._ranks(X) - self._middles) * self._rank_scales)
+        if view == "whitened":
+            return single((X @ self._axes.T * self._stretches) @ self._axes)
+        return single(X * self._scales)
+
+    def _ranks(self, X: np.ndarray) -> np.ndarray:
+        ranks = np.empty(X.shape)
+        for known, column, out in zip(self._quantiles, X.T, ranks.T, strict=True):
+            out[:] = known.searchsorted(column, "left") + known.searchsorted(column, "right")
+        return ranks

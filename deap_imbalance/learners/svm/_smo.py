@@ -1,0 +1,157 @@
+"""Sequential minimal optimisation, with libsvm's second-order choice of pairs.
+
+The unknowns are the signed weights ``y * alpha``. A row's residual is its label less the
+kernel sum. Each step moves weight to the row with the highest residual that can rise, from the
+row that can fall and gains the most.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from ..._compiled import compiled
+from ._kernel import kernel_row
+
+_LIBSVM_TOLERANCE = 1e-3
+_LEAST_CURVATURE = 1e-12
+_MOST_STEPS = 10_000_000
+_POSITION = 2**24 - 1
+_BARRED = -1e100
+
+
+@intrinsic
+def _bits(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(types.int64))
+
+    return types.int64(types.float64), generate
+
+
+@compiled
+def _key(value: float, position: int) -> int:
+    """Return an integer that sorts as `value` does and ends in `position`.
+
+    The compiler vectorises a maximum over integers, but not an argmax over floats.
+    """
+    bits: int = _bits(value)  # type: ignore[call-arg]
+    return ((bits ^ ((bits >> 63) & (2**63 - 1))) & ~_POSITION) | position
+
+
+@compiled
+def solve(
+    X: np.ndarray,
+    kernel: np.ndarray,
+    gamma: np.float32,
+    laplace: bool,
+    tolerance: float,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    cache: np.ndarray,
+    weights: np.ndarray,
+) -> float:
+    """Fit one SVM on `rows`: fill `weights` and return the intercept.
+
+    `bounds` holds each row's C, signed as its label. `kernel` covers all of `X`, or is empty.
+    `cache` is scratch space for at least two kernel rows, the oldest of which gives way.
+    """
+    size = len(rows)
+    columns = np.empty((X.shape[1], 0 if len(kernel) else size), np.float32)
+    for t in range(columns.shape[1]):
+        for f in range(X.shape[1]):
+            columns[f, t] = X[rows[t], f]
+    slots = min(size, len(cache) // size)
+    slot_of, owner = np.empty(size, np.int64), np.empty(size, np.int64)
+    # Added to a residual, `rising` and `falling` bar the rows that are at a bound.
+    residual, rising, falling = np.empty(size), np.empty(size), np.empty(size)
+    i = next_slot = 0
+    for t in range(size):
+        slot_of[t] = owner[t] = -1
+        weights[t] = 0.0
+        residual[t] = 1.0 if bounds[t] > 0 else -1.0
+        rising[t] = 0.0 if bounds[t] > 0 else _BARRED
+        falling[t] = _BARRED if bounds[t] > 0 else 0.0
+        if bounds[t] > 0:
+            i = t
+
+    def cached_row(row: int, next_slot: int, spare: int) -> tuple[np.ndarray, int]:
+        if slot_of[row] < 0:
+            slot = (next_slot + 1) % slots if next_slot == spare else next_slot
+            if owner[slot] >= 0:
+                slot_of[owner[slot]] = -1
+            slot_of[row], owner[slot], next_slot = slot, row, (slot + 1) % slots
+            values = cache[slot * size : (slot + 1) * size]
+            if len(kernel):
+                source = kernel[rows[row]]
+                for t in range(size):
+                    values[t] = source[np.uint64(rows[t])]  # Unsigned skips the wrap-around.
+            else:
+                kernel_row(X[rows[row]], columns, gamma, laplace, values)
+        return cache[slot_of[row] * size : (slot_of[row] + 1) * size], next_slot
+
+    lowest = 0
+    for _ in range(_MOST_STEPS):
+        row_i, next_slot = cached_row(i, next_slot, -1)
+        top = residual[i]
+        best = widest = -(2**63)
+        for t in range(size):
+            gap = top - residual[t] + falling[t]
+            curvature = 2.0 - 2.0 * row_i[t]
+            curvature = curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
+            best = max(best, _key(gap * abs(gap) / curvature, t))
+            widest = max(widest, _key(gap, t))
+        j, lowest = best & _POSITION, widest & _POSITION
+        if top - residual[lowest] < tolerance:
+            break
+
+        row_j, next_slot = cached_row(j, next_slot, slot_of[i])
+        ceiling, floor = max(bounds[i], 0.0), min(bounds[j], 0.0)
+        room_i, room_j = ceiling - weights[i], weights[j] - floor
+        step = (top - residual[j]) / max(2.0 - 2.0 * row_i[j], _LEAST_CURVATURE)
+        step = min(step, min(room_i, room_j))
+        weights[i] = ceiling if step == room_i else weights[i] + step
+        weights[j] = floor if step == room_j else weights[j] - step
+        falling[i] = rising[j] = 0.0
+        rising[i] = 0.0 if weights[i] < ceiling else _BARRED
+        falling[j] = 0.0 if weights[j] > floor else _BARRED
+
+        best = -(2**63)
+        for t in range(size):
+            residual[t] -= step * (np.float64(row_i[t]) - np.float64(row_j[t]))
+            best = max(best, _key(residual[t] + rising[t], t))
+        i = best & _POSITION
+
+    total, free = 0.0, 0
+    for t in range(size):
+        if rising[t] == 0 and falling[t] == 0:
+            total, free = total + residual[t], free + 1
+    return total / free if free else (residual[i] + residual[lowest]) / 2
+
+
+@compiled
+def solve_many(
+    X: np.ndarray,
+    kernel: np.ndarray,
+    gamma: np.float32,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    starts: np.ndarray,
+    cache: np.ndarray,
+    weights: np.ndarray,
+    intercepts: np.ndarray,
+) -> None:
+    """Fit one RBF SVM for each stretch of `rows` between two of `starts`."""
+    for machine in range(len(intercepts)):
+        a, b = starts[machine], starts[machine + 1]
+        intercepts[machine] = solve(
+            X,
+            kernel,
+            gamma,
+            np.bool_(False),
+            _LIBSVM_TOLERANCE,
+            rows[a:b],
+            bounds[a:b],
+            cache,
+            weights[a:b],
+        )

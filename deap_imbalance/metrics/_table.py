@@ -1,0 +1,107 @@
+"""What a metric is, and the built-in ones."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
+
+from .._checks import check_choice
+from . import _measures
+from ._diversity import pfc
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A metric to maximise. It serves as an objective, in `report` and in a study.
+
+    A bare function serves too, under its own name. It is given scores if its second argument's
+    name holds ``score`` or ``prob``, as in scikit-learn, and otherwise labels.
+
+    Parameters
+    ----------
+    name : str
+    function : callable
+        Its arguments depend on `uses`. With two classes, the positive one is coded 1.
+    uses : {"labels", "scores", "confusions", "failures"}, default="labels"
+        ``"labels"``: ``function(y_true, y_pred)``.
+        ``"scores"``: ``function(y_true, score)``; with more than two classes it is averaged over
+        each against the rest.
+        ``"confusions"``: ``function(counts, positive)`` gives a value for each member at once,
+        from members x true x predicted counts and the positive class's code.
+        ``"failures"``: ``function(failures, y)`` gives a value for each member of a pool, as
+        `pfc` does, and is refreshed whenever the pool changes. This is for objectives only.
+    title : str, optional
+        For figures and reports; by default the name.
+    needs : tuple of {"positive", "negative"}, default=("positive", "negative")
+        The kinds of row without which a report leaves it undefined.
+
+    Examples
+    --------
+    >>> from sklearn.metrics import matthews_corrcoef
+    >>> from deap_imbalance.metrics import report
+    >>> report([0, 0, 1], [0, 1, 1], metrics=[Objective("mcc", matthews_corrcoef)])["mcc"]
+    0.5
+    """
+
+    name: str
+    function: Callable[..., Any]
+    uses: Literal["labels", "scores", "confusions", "failures"] = "labels"
+    _: KW_ONLY
+    title: str | None = None
+    needs: tuple[str, ...] = ("positive", "negative")
+
+    def __post_init__(self) -> None:
+        check_choice("value of uses", self.uses, ["labels", "scores", "confusions", "failures"])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Without the options left at their defaults, so that a new one changes no fingerprint.
+        defaults = vars(Objective) | {"uses": None}
+        return {name: value for name, value in vars(self).items() if value != defaults.get(name)}
+
+
+METRICS: dict[str, Objective] = {
+    metric.name: metric
+    for metric in [
+        Objective(
+            "balanced_accuracy",
+            _measures.balanced_accuracy,
+            "confusions",
+            title="balanced accuracy",
+        ),
+        Objective("roc_auc", _measures.roc_auc, "scores", title="ROC AUC"),
+        Objective(
+            "average_precision", _measures.average_precision, "scores", title="average precision"
+        ),
+        Objective("g_mean", _measures.g_mean, "confusions", title="G-mean"),
+        Objective("f_beta", _measures.f_beta, "confusions", title="F-beta", needs=("positive",)),
+        Objective("recall", _measures.recall, "confusions", needs=("positive",)),
+        Objective("specificity", _measures.specificity, "confusions", needs=("negative",)),
+        Objective("precision", _measures.precision, "confusions", needs=()),
+        Objective("accuracy", _measures.accuracy, "confusions", needs=()),
+        Objective("f1", _measures.f_beta, "confusions", title="F1", needs=("positive",)),
+        Objective(
+            "roc_pr_auc",
+            _measures.roc_pr_auc,
+            "scores",
+            title="mean of ROC AUC and average precision",
+        ),
+        Objective("pfc", pfc, "failures", title="diversity (PFC)"),
+    ]
+}
+"""The built-in metrics by name. ``balanced_accuracy`` is the papers' "AUC"."""
+
+
+def as_objective(metric: Any, kind: str = "objective") -> Objective:
+    """Return what a name, an `Objective` or a bare function stands for."""
+    if isinstance(metric, Objective):
+        return metric
+    if isinstance(metric, str):
+        check_choice(kind, metric, METRICS)
+        return METRICS[metric]
+    if not (inspect.isfunction(metric) and metric.__name__.isidentifier()):
+        raise TypeError(
+            f"each {kind} is a name, a function or Objective(name, function), not {metric!r}"
+        )
+    answers = "".join(list(inspect.signature(metric).parameters)[1:2])
+    takes_scores = "score" in answers or "prob" in answers
+    return Objective(metric.__name__, metric, "scores" if takes_scores else "labels")

@@ -1,0 +1,145 @@
+"""Scoring a partition on held-out rows, and refitting partitions on all the rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ...base import Evaluation
+from ...data import TrainingSet
+from ...learners import FittedModel
+from ...learners.ddae import (
+    BlockFitter,
+    BlockSettings,
+    BlockVote,
+    Confusion,
+    chunks_of,
+    weighted_votes,
+)
+from ...tools import Objective, Objectives
+
+_ENTRY_OVERHEAD = 500  # Bytes of Python objects around each cached block.
+# The even cut-off counts for this many held-out positive rows.
+_PRIOR_ROWS = 2
+
+
+def midpoint_weights(support: np.ndarray, is_positive: np.ndarray) -> tuple[float, float]:
+    """Return the (negative, positive) weights that cut halfway between the classes' mean votes.
+
+    The cut-off that scores best would follow single rows; two means need far fewer.
+    """
+    midpoint = (support[is_positive].mean() + support[~is_positive].mean()) / 2
+    evidence = np.count_nonzero(is_positive)
+    cut_off = (evidence * midpoint + _PRIOR_ROWS / 2) / (evidence + _PRIOR_ROWS)
+    lighter = min(cut_off, 1 - cut_off)
+    return float(cut_off / lighter), float((1 - cut_off) / lighter)
+
+
+class PartitionEvaluator:
+    """Fits each block without the `held_out` rows, and remembers its votes on them."""
+
+    def __init__(
+        self,
+        training: TrainingSet,
+        held_out: np.ndarray,
+        settings: BlockSettings,
+        objectives: Sequence[str | Objective],
+        *,
+        tune_weights: bool,
+        cache_size: float,
+    ) -> None:
+        self._X, self._schema, self._settings = training.X, training.schema, settings
+        self._tune_weights = tune_weights
+        self._is_positive = training.y == training.schema.positive
+        self._held_out = held_out
+        self._truth = self._is_positive[held_out]
+        self._fitted_on = ~held_out[~self._is_positive]  # For each gene.
+        self._objectives = Objectives(objectives, self._truth)
+        self.names = self._objectives.names
+        self._among_blocks = {
+            position: metric.function for position, metric in self._objectives.pooled
+        }
+        entry = _ENTRY_OVERHEAD + len(self._truth) + 8 * len(self._fitted_on) / settings.n_blocks
+        self._cached_blocks = int(cache_size * 2**20 / entry)
+        self._start()
+
+    def _start(self) -> None:
+        """Make what is not worth sending to a worker."""
+        self._validation = self._X[self._held_out]
+        self._inner_place = np.cumsum(self._fitted_on) - 1
+        self._fit_inner: BlockFitter | None = None
+        self._trial = lru_cache(self._cached_blocks)(self._run_trial)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(["_validation", "_inner_place", "_fit_inner", "_trial"])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start()
+
+    def __call__(self, individual: Sequence[int]) -> Evaluation:
+        votes, confusions = self._trials(individual)
+        positive_votes = votes.sum(axis=0)
+        probabilities = weighted_votes(
+            positive_votes, len(votes), self._weights(positive_votes / len(votes), confusions)
+        )
+        values = list(self._objectives.evaluate([probabilities.argmax(axis=1)], [probabilities])[0])
+        for position, measure in self._among_blocks.items():
+            values[position] = float(np.mean(measure(votes != self._truth, self._truth * 1)))
+            if np.isnan(values[position]):
+                raise ValueError(f"the objective {self.names[position]!r} gave NaN")
+        return Evaluation(values)
+
+    def combine(self, individuals: Sequence[Sequence[int]]) -> FittedModel:
+        """Refit every block on all its rows, and let them all vote."""
+        if not len(individuals):
+            raise ValueError("there are no partitions to combine")
+        copies = Counter(
+            chunk.tobytes() for individual in individuals for chunk in self._chunks(individual)
+        )
+        fit = BlockFitter(self._X[self._is_positive], self._X[~self._is_positive], self._settings)
+        blocks = [fit(np.frombuffer(chunk, np.intp)) for chunk in copies]
+        counts = list(copies.values())
+        if self._tune_weights:
+            positive_votes = sum(
+                self._trials(individual)[0].sum(axis=0) for individual in individuals
+            )
+            weights = midpoint_weights(np.divide(positive_votes, sum(counts)), self._truth)
+        else:
+            weights = self._settings.weights(
+                [block.confusion for block, n in zip(blocks, counts, strict=True) for _ in range(n)]
+            )
+        return FittedModel(self._schema, BlockVote(blocks, counts, weights, self._schema.positive))
+
+    def _weights(self, support: np.ndarray, confusions: Any) -> tuple[float, float]:
+        if self._tune_weights:
+            return midpoint_weights(support, self._truth)
+        return self._settings.weights(confusions)
+
+    def _trials(self, individual: Sequence[int]) -> tuple[np.ndarray, tuple[Confusion, ...]]:
+        """Return blocks x held-out rows of votes, and each block's confusion."""
+        inner = (chunk[self._fitted_on[chunk]] for chunk in self._chunks(individual))
+        votes, confusions = zip(*(self._trial(chunk.tobytes()) for chunk in inner), strict=True)
+        return np.array(votes), confusions
+
+    def _run_trial(self, chunk: bytes) -> tuple[np.ndarray, Confusion]:
+        if self._fit_inner is None:
+            self._fit_inner = BlockFitter(
+                self._X[self._is_positive & ~self._held_out],
+                self._X[~self._is_positive & ~self._held_out],
+                self._settings,
+            )
+        block = self._fit_inner(self._inner_place[np.frombuffer(chunk, np.intp)])
+        return block.votes(self._validation), block.confusion
+
+    def _chunks(self, individual: Sequence[int]) -> list[np.ndarray]:
+        """Return each block's genes, in an order that does not depend on the blocks' numbers."""
+        partition = np.asarray(individual)
+        if partition.shape != self._fitted_on.shape or partition.dtype.kind not in "iu":
+            raise ValueError(
+                f"a partition must be {len(self._fitted_on)} whole numbers: "
+                "a block for each negative row"
+            )
+        return sorted(chunks_of(partition), key=lambda chunk: chunk[0])

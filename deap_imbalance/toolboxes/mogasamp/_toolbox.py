@@ -1,0 +1,332 @@
+"""MOGASamp's genome: a balanced sample of the training rows.
+
+A genome is a list of row numbers, with one segment of the same size for each class, the rarest
+first. With two classes the segments are the minority half and the majority half.
+"""
+
+import math
+import random
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap.base import Toolbox
+from sklearn.base import is_classifier
+
+from ..._checks import check_positive, check_rate
+from ...base import Evaluation, Individual
+from ...data import Schema, prepare, split
+from ...learners import FittedModel, LearnerTrainer, MajorityVote
+from ...learners.svm import SVMCommittee, SVMTrainer
+from ...parallel import Map, equal_batches
+from ...tools import Objective, Objectives, as_seed
+from .._common import data_inputs, new_toolbox
+
+# With groups, the share of each class that no sample may draw from.
+_HELD_OUT_SHARE = 0.1
+# Applying a committee to this many rows costs far more than sending it.
+_ROWS_WORTH_A_COMMITTEE = 10_000
+
+
+def initBalancedSample(
+    container: Callable[[list[int]], Any], class_rows: Sequence[np.ndarray], size: int
+) -> Any:
+    """Draw `size` rows of each class, without replacement.
+
+    Parameters
+    ----------
+    container : callable
+        Makes an individual from a list, as `Individual` and ``creator`` classes do.
+    class_rows : sequence of ndarray
+        The row numbers of each class, the rarest first.
+    size : int
+
+    Returns
+    -------
+    individual
+
+    Examples
+    --------
+    >>> sample = initBalancedSample(Individual, [np.arange(3), np.arange(3, 100)], 2)
+    >>> [row < 3 for row in sample]
+    [True, True, False, False]
+    """
+    drawn = [np.random.permutation(rows)[:size] for rows in class_rows]
+    return container(np.concatenate(drawn).tolist())
+
+
+def cxClassSegments(ind1: Any, ind2: Any, n_classes: int = 2) -> tuple[Any, Any]:
+    """Exchange whole class segments in place.
+
+    With two classes, each child has one parent's minority half and the other's majority half.
+    With more, a random choice of segments is exchanged: at least one, and never all.
+
+    Parameters
+    ----------
+    ind1, ind2 : individual
+    n_classes : int, default=2
+
+    Returns
+    -------
+    tuple of two individuals
+
+    Examples
+    --------
+    >>> cxClassSegments([0, 1, 10, 11], [1, 2, 20, 21])
+    ([0, 1, 20, 21], [1, 2, 10, 11])
+    """
+    size = len(ind1) // n_classes
+    exchanged = random.randrange(1, 2 ** (n_classes - 1)) if n_classes > 2 else 1
+    for number in range(1, n_classes):
+        if exchanged >> (number - 1) & 1:
+            segment = slice(number * size, (number + 1) * size)
+            ind1[segment], ind2[segment] = ind2[segment], ind1[segment]
+    return ind1, ind2
+
+
+def mutBalancedSegment(individual: Any, class_rows: Sequence[np.ndarray]) -> tuple[Any]:
+    """Replace a random stretch of the sample, in place, by other rows of the same classes.
+
+    Where a class has too few rows outside the sample, as many are replaced as it has.
+
+    Parameters
+    ----------
+    individual : individual
+    class_rows : sequence of ndarray
+        The row numbers of each class, in the order of the segments.
+
+    Returns
+    -------
+    tuple of one individual
+
+    Examples
+    --------
+    >>> (sample,) = mutBalancedSegment([0, 1, 10, 11], [np.arange(3), np.arange(3, 100)])
+    >>> sample != [0, 1, 10, 11], [row < 3 for row in sample]
+    (True, [True, True, False, False])
+    """
+    size = len(individual) // len(class_rows)
+    start, stop = sorted(random.sample(range(len(individual) + 1), 2))
+    for number, rows in enumerate(class_rows):
+        first, last = max(start, number * size), min(stop, (number + 1) * size)
+        if first < last:
+            inside = individual[number * size : (number + 1) * size]
+            taken = np.bincount(inside, minlength=rows.max() + 1)
+            outside = np.random.permutation(rows[taken[rows] == 0])
+            fresh = outside[: last - first].tolist()
+            individual[first : first + len(fresh)] = fresh
+    return (individual,)
+
+
+@dataclass(frozen=True, eq=False)
+class _Evaluator:
+    """Fits a learner on each sample and scores it on the rows outside."""
+
+    trainer: SVMTrainer | LearnerTrainer
+    objectives: Objectives
+    schema: Schema
+    originals: np.ndarray
+    held_out: np.ndarray | None  # The rows of the groups that no sample may draw from.
+    validates: np.ndarray  # The rows that score a sample which does not hold them.
+
+    def __call__(self, individual: Sequence[int]) -> Evaluation:
+        return self.batch([individual])[0]
+
+    def batch(self, individuals: Sequence[Sequence[int]]) -> list[Evaluation]:
+        samples = [self._balanced(individual) for individual in individuals]
+        predicted, probabilities = self.trainer.outputs(
+            samples, probabilities=self.objectives.needs_scores
+        )
+        return self._score(samples, predicted, probabilities)
+
+    def _spread(self, individuals: list[Any], map: Map, n_workers: int) -> list[Evaluation]:
+        """Give each worker some members to fit, and then some rows to apply them all to.
+
+        Members share support vectors, whose kernel every worker would otherwise compute again.
+        With few members to a worker there is little to share, and the committee is dear to send.
+        """
+        computes_kernel = isinstance(self.trainer, SVMTrainer) and not self.trainer.keeps_kernel
+        if not computes_kernel or self.objectives.needs_scores or len(individuals) < 2 * n_workers:
+            return map(individuals)
+        samples = [self._balanced(individual) for individual in individuals]
+        groups = [samples[span] for span in equal_batches(len(samples), n_workers)]
+        committee = SVMCommittee.joined(map(groups, method="_fit"))
+        # Several spans for each worker, where the rows allow it, so that a faster one does more.
+        n_rows = len(self.trainer.y)
+        each = min(4, max(1, n_rows // (n_workers * _ROWS_WORTH_A_COMMITTEE)))
+        spans = equal_batches(n_rows, each * n_workers)
+        predicted = map([committee] * len(spans), spans, method="_predict")
+        return self._score(samples, np.hstack(predicted), None)
+
+    def _fit(self, samples: list[np.ndarray]) -> Any:
+        return self.trainer.fit(samples)
+
+    def _predict(self, committee: SVMCommittee, rows: slice) -> np.ndarray:
+        return committee.outputs(self.trainer.X[rows], probabilities=False).predicted
+
+    def _score(
+        self, samples: list[np.ndarray], predicted: np.ndarray, probabilities: np.ndarray | None
+    ) -> list[Evaluation]:
+        validation = np.tile(self.validates, (len(samples), 1))
+        for outside, rows in zip(validation, samples, strict=True):
+            outside[self.originals[rows]] = False
+        return self.objectives.evaluate(predicted, probabilities, validation)
+
+    def combine(self, individuals: Sequence[Sequence[int]]) -> FittedModel:
+        committee = self.trainer.fit([self._rows(individual) for individual in individuals])
+        return FittedModel(self.schema, MajorityVote(committee, self.schema.rarity))
+
+    def _balanced(self, individual: Sequence[int]) -> np.ndarray:
+        """Return a sample's rows, checked, since a user's operator may have made them."""
+        rows = self._rows(individual)
+        if len(set(counts := np.bincount(self.trainer.y[rows]).tolist())) > 1:
+            raise ValueError(
+                "a sample must be balanced, with as many rows of each class; an operator made one "
+                f"with {dict(zip(self.schema.classes.tolist(), counts, strict=True))}"
+            )
+        if self.held_out is not None and self.held_out[rows].any():
+            raise ValueError(
+                "a sample must hold no row of the validation groups; draw from toolbox.class_rows"
+            )
+        if (rows[1:] == rows[:-1]).any():
+            # Still balanced, and so allowed: DEAP's own crossovers do this.
+            warnings.warn("an operator made a sample that holds a row twice", stacklevel=1)
+        return rows
+
+    def _rows(self, individual: Sequence[int]) -> np.ndarray:
+        y = self.trainer.y
+        rows = np.fromiter(individual, np.int64, len(individual))
+        rows.sort()
+        if not len(rows) or rows[0] < 0 or rows[-1] >= len(y):
+            raise ValueError(f"a sample must be a list of row numbers from 0 to {len(y) - 1}")
+        if np.count_nonzero(np.bincount(y[rows])) < len(self.schema.classes):
+            raise ValueError("a sample must hold at least one row of every class")
+        return rows
+
+
+def balanced_samples(
+    X: Any,
+    y: Any,
+    *,
+    learner: Any = None,
+    objectives: Sequence[str | Objective] = ("balanced_accuracy", "pfc"),
+    sample_share: float = 0.9,
+    C: float = 1.0,
+    gamma: float | None = None,
+    cache_size: float = 256,
+    keep_copies: bool = False,
+    groups: Any = None,
+    positive: Any = None,
+    random_state: int | None = 0,
+) -> Toolbox:
+    """Return the toolbox that evolves balanced samples, as MOGASamp does.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (rows, columns)
+        It is encoded and standardised before the learner sees it.
+    y : array-like of shape (rows,)
+    learner : scikit-learn classifier, optional
+        By default, the paper's RBF SVM in compiled code, a generation at a time.
+    objectives : sequence of str or Objective, default=("balanced_accuracy", "pfc")
+        See `deap_imbalance.tools.Objectives`. ``"roc_auc"`` is the AUC from scores. Accuracy is
+        measured on the rows outside a sample, and PFC on all rows.
+    sample_share : float, default=0.9
+        A sample takes this share of the smallest class, and as many rows of each other class.
+    C, gamma : float, default=1.0 and 1 / features
+        Of the default SVM.
+    cache_size : float, default=256
+        Megabytes for the table's kernel, and as many for the solver's. Past that, blocks are
+        computed as needed, with the same result.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
+    groups : array-like of shape (rows,), optional
+        Whole groups with about a tenth of each class are then kept out of every sample, and
+        accuracy is measured on them.
+    positive : label, optional
+        The class that wins a tied vote; by default the rarest.
+    random_state : int, default=0
+        Chooses the held-out groups.
+
+    Returns
+    -------
+    deap.base.Toolbox
+        Beside the aliases it has ``class_rows``, the rows that each segment may hold.
+
+    Examples
+    --------
+    >>> from deap_imbalance import data
+    >>> toolbox = balanced_samples(*data.load("yeast-me1"))
+    >>> sample = toolbox.individual()
+    >>> len(sample), toolbox.evaluate(sample)[0] > 0.8
+    (78, True)
+    """
+    check_rate("sample_share", sample_share)
+    check_positive("sample_share", sample_share)
+    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    schema = training.schema
+    trainer = _trainer(training.X, training.y, learner, C, gamma, cache_size)
+
+    held_out = None
+    drawable = validates = ~training.is_copy
+    if training.groups is not None:
+        rows, seed = np.flatnonzero(drawable), as_seed(random_state)
+        labels, subjects = schema.classes[training.y[rows]], training.groups[rows]
+        _, held = split(labels, _HELD_OUT_SHARE, groups=subjects, random_state=seed)
+        held_out = validates = np.isin(np.arange(len(drawable)), rows[held])
+        drawable = drawable & ~held_out
+    class_rows = [np.flatnonzero(drawable & (training.y == code)) for code in schema.rarity]
+    smallest = min(map(len, class_rows))
+    # Rounded first, lest 0.9 * 70 come out just under 63.
+    size = max(1, min(math.floor(round(sample_share * smallest, 9)), smallest - 1))
+
+    scoring = Objectives(objectives, training.y, positive=schema.positive)
+    evaluator = _Evaluator(trainer, scoring, schema, training.originals, held_out, validates)
+    container = partial(Individual, n_objectives=len(scoring.names))
+    inputs = {"learner": learner, "objectives": objectives, "sample_share": sample_share}
+    inputs |= {"C": float(C), "gamma": gamma and float(gamma), "validation groups": held_out}
+    toolbox = new_toolbox(
+        individual=partial(initBalancedSample, container, class_rows, size),
+        evaluate=evaluator,
+        rescore=partial(scoring.rescore, evaluate=evaluator),
+        objective_names=scoring.names,
+        inputs=data_inputs(training) | inputs,
+    )
+    toolbox.class_rows = class_rows
+    toolbox.memory = _memory(evaluator, size)
+    toolbox.register("mate", cxClassSegments, n_classes=len(class_rows))
+    toolbox.register("mutate", mutBalancedSegment, class_rows=class_rows)
+    toolbox.register("key", frozenset)
+    toolbox.register("combine", evaluator.combine)
+    return toolbox
+
+
+def _memory(evaluator: _Evaluator, size: int) -> tuple[float, float]:
+    """Return the bytes that a run needs at its peak: in all, and for each individual."""
+    trainer, classes = evaluator.trainer, len(evaluator.schema.classes)
+    rows, features = trainer.X.shape
+    # A row's answer and failure are held for parents and children, and copied when rescoring.
+    per_row = 7 + 4 * classes * evaluator.objectives.needs_scores
+    per_sampled_row = 100 * classes + 4 * features
+    shared = 40.0 * rows + (trainer.memory(2 * size) if isinstance(trainer, SVMTrainer) else 0)
+    return shared, per_row * rows + per_sampled_row * size * classes
+
+
+def _trainer(
+    X: np.ndarray, y: np.ndarray, learner: Any, C: float, gamma: float | None, cache_size: float
+) -> SVMTrainer | LearnerTrainer:
+    if learner is None:
+        gamma = 1 / X.shape[1] if gamma is None else gamma
+        check_positive("C", C)
+        check_positive("gamma", gamma)
+        if cache_size != 0:
+            check_positive("cache_size", cache_size)
+        return SVMTrainer(X, y, C=C, gamma=gamma, cache_size=cache_size)
+    if not hasattr(learner, "__sklearn_tags__") or not is_classifier(learner):
+        raise TypeError(f"learner must be a scikit-learn classifier, not {learner!r}")
+    if C != 1 or gamma is not None:
+        raise ValueError("C and gamma belong to the default SVM; set them on your learner")
+    return LearnerTrainer(X, y, learner)

@@ -1,0 +1,97 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from scipy.stats import rankdata
+from sklearn.datasets import make_classification
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
+
+from deap_imbalance.data import prepare
+from deap_imbalance.learners._sigmoid import fit_sigmoid
+from deap_imbalance.learners.ensemble import _recipes
+from deap_imbalance.learners.ensemble._recipes import (
+    LEARNERS,
+    CrossFitter,
+    Recipe,
+    _Forest,
+    _Machine,
+)
+from deap_imbalance.learners.ensemble._views import VIEWS, Views
+
+X, y = make_classification(1200, 9, n_informative=4, weights=[0.8], flip_y=0.05, random_state=0)
+X = scale(X).astype(np.float32)
+weights = np.where(y, 2.5, -0.6)
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cityblock"])
+def test_weighted_machines_match_libsvm(metric, monkeypatch):
+    monkeypatch.setattr(_recipes, "_TOLERANCE", 1e-3)
+    kernel = np.exp(-0.2 * cdist(X, X[:200], metric))
+    peer = SVC(C=3, kernel="precomputed", class_weight={0: 0.6, 1: 2.5}).fit(kernel[:200], y[:200])
+    ours = _Machine(X[:200], weights[:200], metric == "cityblock", C=3, gamma=0.2)
+    assert ours.scores(X) == pytest.approx(peer.decision_function(kernel), abs=0.005)
+
+
+def test_full_grown_trees_know_their_rows_and_share_out_those_they_cannot_part():
+    assert (_Forest(X, weights, 0, 2, 3).scores(X) == np.sign(weights)).all()
+    twins = np.ones((2, 3), np.float32)
+    assert _Forest(twins, np.array([3.0, -1.0]), 0, 2, 3).scores(twins).tolist() == [0.5, 0.5]
+
+
+def test_trees_agree_with_scikit_learns():
+    forests = [_Forest(X[:400], weights[:400], seed, 8, 3) for seed in range(25)]
+    ours = np.mean([forest.scores(X[400:]) for forest in forests], axis=0)
+    theirs, theirs_again = (
+        ExtraTreesClassifier(200, min_samples_split=8, max_features=3, random_state=seed)
+        .fit(X[:400], y[:400], abs(weights[:400]))
+        .predict_proba(X[400:])
+        @ [-1, 1]
+        for seed in (0, 1)
+    )
+    assert np.abs(ours - theirs).mean() < 1.15 * np.abs(theirs_again - theirs).mean()
+
+
+@pytest.mark.parametrize("share", [0.5, 0.2, 0.001])
+def test_the_sigmoid_matches_logistic_regression(share):
+    truth = np.arange(40_000) < 20_000
+    scores = 50 + 10 * (np.random.default_rng(0).normal(size=40_000) + truth)
+    row_weights = np.where(truth, share, 1 - share)
+    peer = LogisticRegression(C=1e9, tol=1e-10).fit(scores[:, None] - 55, truth, row_weights)
+    slope, intercept = fit_sigmoid(scores, truth, share)
+    assert (slope, intercept + 55 * slope) == pytest.approx(
+        (peer.coef_.item(), peer.intercept_.item()), rel=0.01, abs=0.002
+    )
+
+
+@pytest.mark.parametrize("scores", [[0, 0, 0, 0], [0, 1, 8, 9], [9, 8, 1, 0]])
+def test_the_sigmoid_of_constant_perfect_or_reversed_scores_is_modest_and_rising(scores):
+    slope, intercept = fit_sigmoid(np.array(scores, float), np.arange(4) > 1, 0.5)
+    assert slope > 0 and np.abs(slope * np.array(scores) + intercept).max() < 2
+
+
+def test_the_views_are_what_they_say():
+    table = scale(np.random.default_rng(0).exponential(size=(900, 3)).cumsum(axis=1))
+    views = Views(table)
+    assert views.apply("standard", table) == pytest.approx(table, abs=1e-5)
+    assert views.apply("ranks", table) == pytest.approx(scale(rankdata(table, axis=0)), abs=1e-5)
+    assert np.cov(views.apply("whitened", table).T) == pytest.approx(np.eye(3), abs=0.06)
+    for view in VIEWS:
+        assert (Views(np.zeros((5, 2))).apply(view, np.zeros((5, 2))) == 0).all()
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_no_row_is_scored_by_a_model_that_saw_it_or_its_group(learner, grouped):
+    # Noise that a model can only memorise; with groups, every row comes three times.
+    rng, copies = np.random.default_rng(0), 3 if grouped else 1
+    noise, labels = rng.normal(size=(600, 6)).repeat(copies, 0), y[:600].repeat(copies)
+    groups = np.arange(600).repeat(copies) if grouped else None
+    fitter = CrossFitter(prepare(noise, labels, groups=groups), folds=4, sample_size=2000, seed=0)
+    member, odds = fitter.fit(Recipe(learner, "standard", 8, 1.0, 1.0, 0, tuple(range(6))))
+    assert roc_auc_score(labels, odds[:, 0]) < 0.6
+    assert (
+        roc_auc_score(labels, member.log_odds(fitter.views.apply("standard", fitter.X))[:, 0]) > 0.9
+    )
