@@ -6,11 +6,26 @@ import socket
 from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice
+from numbers import Integral
 from pathlib import Path
 
-from ._local import count_cores
-
 _HOSTFILE_LINE = re.compile(r"(?P<host>\w[\w.@:-]*|::1)(?:\s+(?:slots=)?(?P<slots>[1-9]\d*))?")
+
+
+def count_cores() -> int:
+    """Count the cores that this process may use, within its affinity and container quota."""
+    from joblib import cpu_count  # It imports NumPy, which most processes here can do without.
+
+    return cpu_count()
+
+
+def worker_count(name: str, requested: int, slots: int | None = None) -> int:
+    """Read a count as scikit-learn reads ``n_jobs``: -1 is all slots or cores, -2 all but one."""
+    if isinstance(requested, bool) or not isinstance(requested, Integral):
+        raise TypeError(f"{name} must be a whole number, not {requested!r}.")
+    if requested == 0:
+        raise ValueError(f"{name} must be a number of workers, or -1 for all there are, not 0.")
+    return int(requested if requested > 0 else max(1, (slots or count_cores()) + 1 + requested))
 
 
 def find_slots(hostfile: str | os.PathLike[str] | None) -> Counter[str]:

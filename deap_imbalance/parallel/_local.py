@@ -3,13 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from queue import Empty
+from contextlib import contextmanager, nullcontext
 
 from ._batches import Map, batch_map
-from ._pool import POLL_SECONDS, Answer, Loss, Pool, worker_count
-from ._processes import WORKER_MARK, Child, python_command
-from ._tasks import Request, in_task
+from ._hosts import worker_count
+from ._pool import Answer, Loss, Pool
+from ._processes import WORKER_MARK, Child, Parent, python_command
+from ._tasks import Request, Runner, in_task
 
 
 class LocalPool(Pool):
@@ -36,29 +36,28 @@ class LocalPool(Pool):
     """
 
     def __init__(self, n_jobs: int = -1) -> None:
-        super().__init__(worker_count(n_jobs, count_cores, "n_jobs"))
+        super().__init__(worker_count("n_jobs", n_jobs))
+        self._children: dict[int, Child] = {}
 
-    def _start(self, cleanup: ExitStack) -> None:
-        self._children = [self._start_worker(number, cleanup) for number in range(self.n_workers)]
-
-    def _start_worker(self, number: int, cleanup: ExitStack) -> Child:
+    def _launch(self, worker: int) -> None:
         report = self._events.put
-        child = Child(
-            python_command("_local_worker"),
-            on_message=lambda reply: report(Answer(number, reply)),
-            on_exit=lambda how: report(Loss([number], f"a worker {how}")),
+        self._children[worker] = Child(
+            python_command("_local:work"),
+            on_message=lambda reply: report(Answer(worker, reply)),
+            on_exit=lambda how: report(Loss([worker], f"a worker {how}")),
         )
-        cleanup.callback(child.end)
-        return child
+        self._cleanup.callback(self._children[worker].end)
 
     def _send(self, worker: int, request: Request) -> None:
         self._children[worker].send(request)
 
-    def _receive(self) -> Answer | Loss | None:
-        try:
-            return self._events.get(timeout=POLL_SECONDS)
-        except Empty:
-            return None
+
+def work(pool: Parent) -> None:
+    """Be a worker: answer requests until the pool hangs up."""
+    runner = Runner()
+    pool.send(b"")
+    while True:
+        pool.send(runner.answer(pool.receive()))
 
 
 @contextmanager
@@ -81,21 +80,8 @@ def open_map(n_jobs: int | None) -> Iterator[Map]:
     ...     serial(abs, [-1, 2])
     [1, 2]
     """
-    n_workers = 1 if n_jobs is None else worker_count(n_jobs, count_cores, "n_jobs")
-    if n_workers == 1 or _on_a_worker():
-        yield batch_map
-    else:
-        with LocalPool(n_workers) as pool:
-            yield pool
-
-
-def count_cores() -> int:
-    """Count the cores that this process may use, within its affinity and container quota."""
-    from joblib import cpu_count  # It imports NumPy, which most processes here can do without.
-
-    return cpu_count()
-
-
-def _on_a_worker() -> bool:
+    n_workers = 1 if n_jobs is None else worker_count("n_jobs", n_jobs)
     on_stock_scoop_worker = not getattr(sys.modules.get("scoop"), "IS_ORIGIN", True)
-    return in_task.get() or WORKER_MARK in os.environ or on_stock_scoop_worker
+    is_nested = in_task.get() or WORKER_MARK in os.environ or on_stock_scoop_worker
+    with nullcontext(batch_map) if n_workers == 1 or is_nested else LocalPool(n_workers) as map:
+        yield map

@@ -1,4 +1,4 @@
-"""What the local pool and the SCOOP pool share: handing out batches and surviving losses."""
+"""The pool: the life of its workers, and which batch each is given."""
 
 import threading
 import time
@@ -6,16 +6,15 @@ import warnings
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from numbers import Integral
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, Self
 
 from ._batches import equal_batches, shrinking_batches, spread
-from ._tasks import HOLD, KEPT_FUNCTIONS, RUN, Items, Packer, Parcel, Request, results_of
+from ._tasks import KEPT_FUNCTIONS, Packer, Request, pack_items, results_of, rows_of
 
-POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _START_SECONDS = 60.0
 # A batch that has been on this many dying workers is probably what kills them.
 _MOST_LOSSES = 3
@@ -38,17 +37,16 @@ class Loss(NamedTuple):
 
 
 @dataclass
-class _Job:
-    """One call of the map."""
-
-    parcel: Parcel
+class _Call:
+    key: bytes
+    pickled_function: bytes
     waiting: deque["_Batch"] = field(default_factory=deque)
     finished: deque[tuple[slice, bytes]] = field(default_factory=deque)
 
 
 @dataclass
 class _Batch:
-    job: _Job
+    call: _Call
     span: slice
     pickled_items: bytes
     losses: int = 0
@@ -61,52 +59,45 @@ class _Worker:
     bytes_in_transit: int = 0
 
 
-def worker_count(requested: int, available: Callable[[], int], name: str) -> int:
-    """Read a count as scikit-learn reads ``n_jobs``: -1 is all, -2 all but one."""
-    if isinstance(requested, bool) or not isinstance(requested, Integral):
-        raise TypeError(f"{name} must be a whole number, not {requested!r}.")
-    if requested == 0:
-        raise ValueError(f"{name} must be a number of workers, or -1 for all there are, not 0.")
-    return int(requested) if requested > 0 else max(1, available() + 1 + int(requested))
-
-
 class Pool(ABC):
-    """A map over worker processes. A subclass starts them and carries their messages."""
+    """A map over worker processes. A subclass launches them and carries their messages."""
 
     def __init__(self, n_workers: int) -> None:
         self.n_workers = n_workers
         self._workers: dict[int, _Worker] = {}
-        self._events: SimpleQueue[Answer | Loss] = SimpleQueue()
-        self._cleanup = ExitStack()
-        self._pack = Packer()
-        self._lock = threading.Lock()
+        self._cleanup, self._pack, self._lock = ExitStack(), Packer(), threading.Lock()
+
+    def _open(self) -> None:  # noqa: B027
+        """Start what the workers need. What ends it, or them, goes on ``_cleanup``."""
 
     @abstractmethod
-    def _start(self, cleanup: ExitStack) -> None:
-        """Start workers numbered from 0, and put on ``cleanup`` what ends them."""
+    def _launch(self, worker: int) -> None:
+        """Start a worker, which answers once it is ready, and whose death goes on ``_events``."""
 
     @abstractmethod
     def _send(self, worker: int, request: Request) -> None:
         """Send a request without waiting."""
 
-    @abstractmethod
-    def _receive(self) -> Answer | Loss | None:
-        """Return the next event, or None after ``POLL_SECONDS`` without one."""
+    def _receive(self, seconds: float) -> Answer | Loss | None:
+        with suppress(Empty):
+            return self._events.get(timeout=seconds)
+        return None
 
     def __enter__(self) -> Self:
         if self._workers:
             raise ValueError(f"This {type(self).__name__} is already open.")
-        self._events = SimpleQueue()
-        with ExitStack() as cleanup:
-            self._start(cleanup)
+        self._events: SimpleQueue[Answer | Loss] = SimpleQueue()
+        with ExitStack() as on_failure:
+            on_failure.push(self)
+            self._open()
+            for number in range(self.n_workers):
+                self._launch(number)
             self._await_workers()
-            self._cleanup = cleanup.pop_all()
-        self._workers = {number: _Worker() for number in range(self.n_workers)}
+            on_failure.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._workers = {}
-        self._pack = Packer()
+        self._workers, self._pack = {}, Packer()
         self._cleanup.close()
 
     def __call__(self, function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
@@ -117,12 +108,11 @@ class Pool(ABC):
     def _map(
         self, function: Callable[..., Any], *iterables: Iterable[Any], method: str | None = None
     ) -> list[Any]:
-        items = Items(iterables, method)
+        rows = rows_of(iterables)
+        results: list[Any] = [None] * len(rows)
         # A `batch` method shares work among its items, so it gets as many at once as it can.
-        shares_work = method is None and hasattr(function, "batch")
-        cut = equal_batches if shares_work else shrinking_batches
-        results: list[Any] = [None] * len(items)
-        for span, values in self._run(function, items, cut(len(items), len(self._workers))):
+        cut = equal_batches if method is None and hasattr(function, "batch") else shrinking_batches
+        for span, values in self._run(function, rows, cut(len(rows), len(self._workers)), method):
             results[span] = values
         return results
 
@@ -143,21 +133,21 @@ class Pool(ABC):
             The item's position in ``items``.
         result : object
         """
-        listed = Items([items])
-        for span, (value,) in self._run(function, listed, equal_batches(len(listed), len(listed))):
+        rows = rows_of([items])
+        for span, (value,) in self._run(function, rows, equal_batches(len(rows), len(rows))):
             yield span.start, value
 
     def _run(
-        self, function: Callable[..., Any], items: Items, spans: list[slice]
+        self, function: Any, rows: list[Any], spans: list[slice], method: str | None = None
     ) -> Iterator[tuple[slice, list[Any]]]:
         self._require_open()
-        job = _Job(self._pack(function))
-        job.waiting.extend(_Batch(job, span, items.pickled(span)) for span in spans)
+        call = _Call(*self._pack(function))
+        call.waiting.extend(_Batch(call, span, pack_items(rows[span], method)) for span in spans)
         for _ in spans:
-            while not job.finished:
+            while not call.finished:
                 with self._lock:
-                    self._advance(job)
-            span, reply = job.finished.popleft()
+                    self._advance(call)
+            span, reply = call.finished.popleft()
             yield span, results_of(reply)
 
     def _require_open(self) -> None:
@@ -166,64 +156,58 @@ class Pool(ABC):
             raise ValueError(f"This {name} is not open: use it inside `with {name}(...) as pool:`.")
 
     def _await_workers(self) -> None:
-        started, deadline = 0, time.monotonic() + _START_SECONDS
-        while started < self.n_workers:
-            event = self._receive()
-            if isinstance(event, Loss):
+        deadline = time.monotonic() + _START_SECONDS
+        while len(self._workers) < self.n_workers:
+            if isinstance(event := self._receive(_POLL_SECONDS), Loss):
                 raise ChildProcessError(f"The workers could not start: {event.reason}.")
             if event is not None:
-                started, deadline = started + 1, time.monotonic() + _START_SECONDS
+                self._workers[event.worker], deadline = _Worker(), time.monotonic() + _START_SECONDS
             elif time.monotonic() > deadline:
                 raise TimeoutError(
-                    f"Only {started} of {self.n_workers} workers started, "
+                    f"Only {len(self._workers)} of {self.n_workers} workers started, "
                     f"and no other reported within {_START_SECONDS:.0f} seconds."
                 )
 
-    def _advance(self, job: _Job) -> None:
+    def _advance(self, call: _Call) -> None:
         """Handle one event, which may belong to another call that shares the pool."""
         self._require_open()
         try:
-            self._hand_out(job)
-            event = None if job.finished else self._receive()
+            self._hand_out(call)
+            event = None if call.finished else self._receive(_POLL_SECONDS)
             if isinstance(event, Loss):
                 self._bury(event)
             elif event is not None and event.worker in self._workers:
-                self._accept(event)
-            self._hand_out(job)
+                self._accept(*event)
+            self._hand_out(call)
         except BaseException:
             self.__exit__()  # A message may be half handled, and its sender waited for in vain.
             raise
 
-    def _hand_out(self, job: _Job) -> None:
-        if not job.waiting:
+    def _hand_out(self, call: _Call) -> None:
+        if not call.waiting:
             return
-        key, pickled = job.parcel
         in_transit = sum(worker.bytes_in_transit for worker in self._workers.values())
-        idle = [number for number, worker in self._workers.items() if worker.batch is None]
-        idle.sort(key=lambda number: key not in self._workers[number].keys)
-        for number in idle[: len(job.waiting)]:
-            worker = self._workers[number]
-            if key in worker.keys:
-                worker.batch = job.waiting.popleft()
-                self._send_batch(number, worker.batch)
+        idle = [(number, worker) for number, worker in self._workers.items() if not worker.batch]
+        idle.sort(key=lambda each: (call.key not in each[1].keys, each[0]))
+        for number, worker in idle[: len(call.waiting)]:
+            if call.key in worker.keys:
+                worker.batch = call.waiting.popleft()
+                self._send(number, (call.key, b"", worker.batch.pickled_items))
             elif in_transit < _MOST_BYTES_IN_TRANSIT:
-                worker.batch = job.waiting.popleft()
-                worker.keys.append(key)
-                worker.bytes_in_transit = len(pickled)
-                in_transit += len(pickled)
-                self._send(number, (HOLD, key, pickled))
+                worker.batch = call.waiting.popleft()
+                worker.keys.append(call.key)
+                worker.bytes_in_transit = len(call.pickled_function)
+                in_transit += worker.bytes_in_transit
+                self._send(number, (call.key, call.pickled_function, b""))
 
-    def _send_batch(self, number: int, batch: _Batch) -> None:
-        self._send(number, (RUN, batch.job.parcel.key, batch.pickled_items))
-
-    def _accept(self, answer: Answer) -> None:
-        worker = self._workers[answer.worker]
+    def _accept(self, number: int, reply: bytes) -> None:
+        worker = self._workers[number]
         assert worker.batch is not None
         if worker.bytes_in_transit:
             worker.bytes_in_transit = 0
-            self._send_batch(answer.worker, worker.batch)
+            self._send(number, (worker.batch.call.key, b"", worker.batch.pickled_items))
         else:
-            worker.batch.job.finished.append((worker.batch.span, answer.reply))
+            worker.batch.call.finished.append((worker.batch.span, reply))
             worker.batch = None
 
     def _bury(self, loss: Loss) -> None:
@@ -237,7 +221,7 @@ class Pool(ABC):
                     f"{_MOST_LOSSES} workers died on the same task, "
                     f"which may crash them or need too much memory: {loss.reason}."
                 )
-            batch.job.waiting.appendleft(batch)
+            batch.call.waiting.appendleft(batch)
         if lost:
             warnings.warn(
                 f"Going on with {len(self._workers)} of {self.n_workers} workers: {loss.reason}.",

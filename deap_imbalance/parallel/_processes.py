@@ -1,6 +1,6 @@
 """Child processes that cannot outlive their parent.
 
-A child is a fresh interpreter that runs a module of this package, so the user's script is
+A child is a fresh interpreter that runs a function of this package, so the user's script is
 never imported again and needs no main guard. Messages are pickles on its standard input and
 output. The system closes that input when the parent dies, however it dies, and the child
 takes this as the order to end.
@@ -8,39 +8,35 @@ takes this as the order to end.
 
 import os
 import pickle
+import pkgutil
 import signal
 import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any
 
 WORKER_MARK = "DEAP_IMBALANCE_WORKER"
 _GREETING = b"deap-imbalance: messages follow\n"
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "BLIS_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
-)
+_THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 
 
-def python_command(module: str, *arguments: str) -> list[str]:
-    """Return the command that runs one of this package's modules."""
+def python_command(program: str) -> list[str]:
+    """Return the command that calls ``module:function`` of this package with its `Parent`."""
     quietly = "-Wignore::SyntaxWarning"  # SCOOP's source raises some from Python 3.12 on.
-    return [sys.executable, "-P", quietly, "-m", f"{__package__}.{module}", *arguments]
+    entry = f"from {__name__} import main; main()"
+    return [sys.executable, "-P", quietly, "-c", entry, f"{__package__}.{program}"]
 
 
 def worker_variables() -> dict[str, str]:
     """Return the environment variables that every worker needs, on any host."""
+    limits = ["VECLIB_MAXIMUM_THREADS", *(f"{name}_NUM_THREADS" for name in _THREADED_LIBRARIES)]
     path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-    return {"PYTHONPATH": path, WORKER_MARK: "1", **dict.fromkeys(_THREAD_LIMITS, "1")}
+    return {"PYTHONPATH": path, WORKER_MARK: "1", **dict.fromkeys(limits, "1")}
 
 
 def in_background(target: Callable[..., object], *arguments: object) -> threading.Thread:
@@ -50,9 +46,11 @@ def in_background(target: Callable[..., object], *arguments: object) -> threadin
     return thread
 
 
-def _write(stream: IO[bytes], message: object) -> None:
-    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
-    stream.flush()
+def _write_all(stream: IO[bytes], outbox: SimpleQueue[object]) -> None:
+    with suppress(OSError), stream:  # Whoever reads from a dead peer deals with it.
+        for message in iter(outbox.get, None):
+            pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+            stream.flush()
 
 
 def _read_all(stream: IO[bytes]) -> Iterator[Any]:
@@ -75,7 +73,7 @@ class Child:
 
     def __init__(
         self,
-        command: Sequence[str],
+        command: list[str],
         on_message: Callable[[Any], object],
         on_exit: Callable[[str], object],
     ) -> None:
@@ -86,85 +84,62 @@ class Child:
             env=os.environ | worker_variables(),
             start_new_session=True,  # The terminal's Ctrl-C is for the parent alone.
         )
+        self._on_message, self._on_exit = on_message, on_exit
         self._outbox: SimpleQueue[object] = SimpleQueue()
-        in_background(self._speak, self._process.stdin)
-        self._listener = in_background(self._listen, self._process.stdout, on_message, on_exit)
+        in_background(_write_all, self._process.stdin, self._outbox)
+        self._listener = in_background(self._listen, self._process.stdout)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.returncode is None
 
     def send(self, message: object) -> None:
-        """Send a message without waiting for the child to read it."""
+        """Send a message without waiting. None hangs up, which tells the child to end."""
         self._outbox.put(message)
-
-    def hang_up(self) -> None:
-        """Close the child's input, which tells it to end."""
-        self._outbox.put(None)
-
-    def wait(self) -> None:
-        """Wait until the child has ended and that has been reported."""
-        self._listener.join()
 
     def end(self, grace: float = 0.0) -> None:
         """Give the child ``grace`` seconds to end by itself, then kill it."""
-        self.hang_up()
+        self.send(None)
         self._listener.join(grace)
-        if self._process.returncode is None:
+        if self.is_running:
             _kill_group(self._process.pid)
         self._process.wait()
 
-    def _speak(self, stream: IO[bytes]) -> None:
-        with suppress(OSError), stream:  # The listener reports a dead child.
-            for message in iter(self._outbox.get, None):
-                _write(stream, message)
-
-    def _listen(
-        self,
-        stream: IO[bytes],
-        on_message: Callable[[Any], object],
-        on_exit: Callable[[str], object],
-    ) -> None:
+    def _listen(self, stream: IO[bytes]) -> None:
         with stream:
-            for line in stream:  # A remote shell's start-up files may print first.
-                if line.endswith(_GREETING):
-                    break
+            any(line.endswith(_GREETING) for line in stream)  # A remote shell may print first.
             for message in _read_all(stream):
-                on_message(message)
+                self._on_message(message)
         status = self._process.wait()
         _kill_group(self._process.pid)  # A child that was killed could not clean up after itself.
-        on_exit(f"was killed by signal {-status}" if status < 0 else f"exited with status {status}")
+        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        self._on_exit(how)
 
 
 class Parent:
-    """The parent process, seen from a child, which ends as soon as the parent hangs up."""
+    """The parent, seen from a child. When it hangs up, `cleanup` runs and the child ends."""
 
-    def __init__(self, on_hang_up: Callable[[], object] = lambda: None) -> None:
-        self._input = os.fdopen(os.dup(0), "rb")
-        self._output = os.fdopen(os.dup(1), "wb")
-        self._output.write(_GREETING)
-        self._output.flush()
-        self._inbox: SimpleQueue[Any] = SimpleQueue()
-        self._lock = threading.Lock()
+    def __init__(self) -> None:
+        inbox: SimpleQueue[Any] = SimpleQueue()
+        outbox: SimpleQueue[object] = SimpleQueue()
+        self.receive, self.send, self.cleanup = inbox.get, outbox.put, ExitStack()
+        input, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.write(1, _GREETING)
         # What the mapped function reads or prints must not mix with the messages.
-        self._null = os.open(os.devnull, os.O_RDWR)
-        os.dup2(self._null, 0)
+        null, descriptor = os.open(os.devnull, os.O_RDWR), output.fileno()
+        os.dup2(null, 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
         if sys.platform != "win32":  # A fork that kept the pipe open would hide our death.
-            os.register_at_fork(after_in_child=lambda: os.dup2(self._null, self._output.fileno()))
-        in_background(self._listen, on_hang_up)
+            os.register_at_fork(after_in_child=lambda: os.dup2(null, descriptor))
+        in_background(_write_all, output, outbox)
+        in_background(self._listen, input, inbox)
 
-    def send(self, message: object) -> None:
-        """Send a message, from any thread."""
-        with self._lock, suppress(OSError):  # The listener deals with a dead parent.
-            _write(self._output, message)
-
-    def receive(self) -> Any:
-        """Wait for the next message."""
-        return self._inbox.get()
-
-    def _listen(self, on_hang_up: Callable[[], object]) -> None:
+    def _listen(self, stream: IO[bytes], inbox: SimpleQueue[Any]) -> None:
         try:
-            for message in _read_all(self._input):
-                self._inbox.put(message)
-            on_hang_up()
+            for message in _read_all(stream):
+                inbox.put(message)
+            self.cleanup.close()
         finally:
             die()
 
@@ -175,10 +150,11 @@ def die() -> None:
     os._exit(0)
 
 
-def run_child(main: Callable[[], object]) -> None:
+def main() -> None:
     """Run a child's program. A normal exit could wait for ever on its threads and sockets."""
     try:
-        main()
+        parent = Parent()
+        pkgutil.resolve_name(sys.argv[1])(parent)
     except BaseException:
         traceback.print_exc()
     os._exit(1)

@@ -1,29 +1,38 @@
-"""SCOOP workers, on this machine or many, opened from the calling process."""
+"""SCOOP workers, on this machine or many, opened from the calling process.
+
+SCOOP's broker relays ``[RELAY, *frames, recipient]`` as ``[RELAY, *frames, recipient, sender]``.
+The pool sends every task that way, to a worker that it chooses, instead of through the broker's
+queue: it then knows who holds which table, and which task died with which worker.
+"""
 
 import os
-import secrets
-import shlex
-import socket
 import sys
-from contextlib import ExitStack
-from pathlib import Path
+from collections import Counter
 from queue import SimpleQueue
+from typing import Any
 
-from ._hosts import find_slots, is_this_machine, place
-from ._pool import POLL_SECONDS, Answer, Loss, Pool, worker_count
-from ._processes import Child, python_command, worker_variables
-from ._scoop_wire import CALLER, RELAY, Keys, Orders, connect
+from ._hosts import find_slots, is_this_machine, place, worker_count
+from ._launchers import Keeper, local, over_ssh
+from ._pool import Answer, Loss, Pool
+from ._processes import Child, python_command
 from ._tasks import Request
 
-# With these, ssh never prompts, and gives up on a silent host after about half a minute.
-_SSH_OPTIONS = (
-    *("-T", "-x"),
-    *("-o", "BatchMode=yes"),
-    *("-o", "ConnectTimeout=30"),
-    *("-o", "ServerAliveInterval=5"),
-    *("-o", "ServerAliveCountMax=5"),
-)
-_GRACE_SECONDS = 2.0
+RELAY, CALLER = b"RP", b"caller"
+
+
+def connect(context: Any, address: str, name: bytes, keys: tuple[bytes, bytes]) -> Any:
+    """Connect to the broker as ``name``. Both CURVE keys are secret: the public one admits."""
+    import zmq
+
+    link = context.socket(zmq.DEALER)
+    link.identity, link.ipv6 = name, address.startswith("tcp://[")
+    link.curve_serverkey, link.curve_publickey, link.curve_secretkey = keys[0], *keys
+    link.sndhwm = link.rcvhwm = 0
+    # The kernel breaks a link that has been dead for half a minute, however busy Python is.
+    link.tcp_keepalive, link.tcp_maxrt = 1, 30_000
+    link.tcp_keepalive_idle, link.tcp_keepalive_intvl, link.tcp_keepalive_cnt = 10, 5, 4
+    link.connect(address)
+    return link
 
 
 class ScoopPool(Pool):
@@ -69,38 +78,34 @@ class ScoopPool(Pool):
         ssh: str = "ssh",
     ) -> None:
         slots = find_slots(hostfile)
-        super().__init__(worker_count(n_workers, slots.total, "n_workers"))
+        super().__init__(worker_count("n_workers", n_workers, slots.total()))
         self.hosts = dict(place(self.n_workers, slots))
-        self._tunnel = tunnel
-        self._ssh = shlex.split(ssh)
+        self._tunnel, self._ssh = tunnel, ssh
 
-    def _start(self, cleanup: ExitStack) -> None:
+    def _open(self) -> None:
         import zmq
 
-        keys = Keys(*zmq.curve_keypair())
+        self._keys = zmq.curve_keypair()
         exposed = not self._tunnel and not all(map(is_this_machine, self.hosts))
-        port = self._start_broker(keys, exposed, cleanup)
+        self._port = self._start_broker(exposed)
         if exposed:
             print(
-                f"SCOOP is listening on port {port} of every interface, and runs what its peers "
-                "send: the network must be trusted. The tunnel option keeps all traffic in ssh.",
+                f"SCOOP is listening on port {self._port} of every interface, and runs what its "
+                "peers send: the network must be trusted. A tunnel keeps all traffic in ssh.",
                 file=sys.stderr,
             )
-        context = zmq.Context()
-        cleanup.callback(context.destroy, linger=0)
-        self._socket = connect(context, f"tcp://127.0.0.1:{port}", CALLER, keys)
-        self._await_broker()
+        self._cleanup.callback((context := zmq.Context()).destroy, linger=0)
+        self._socket = connect(context, f"tcp://127.0.0.1:{self._port}", CALLER, self._keys)
+        # Get an echo, for the broker drops messages to a peer that it does not know yet.
+        self._socket.send_multipart([RELAY, CALLER])
+        if not self._socket.poll(30_000):
+            raise TimeoutError("SCOOP's broker does not answer on the loopback interface.")
+        self._socket.recv_multipart()
+        self._places = list(Counter(self.hosts).elements())
+        self._keepers: dict[str, Keeper] = {}
+        self._cleanup.callback(Keeper.end_all, self._keepers.values())
 
-        keepers, first = [], 0
-        for host, count in self.hosts.items():
-            orders = Orders(range(first, first + count), keys, port, str(Path.cwd()))
-            keepers.append(self._start_host(host, orders))
-            cleanup.callback(keepers[-1].end, _GRACE_SECONDS)
-            first += count
-        for keeper in keepers:  # Last in, first out: all hosts start to wind up together.
-            cleanup.callback(keeper.hang_up)
-
-    def _start_broker(self, keys: Keys, exposed: bool, cleanup: ExitStack) -> int:
+    def _start_broker(self, exposed: bool) -> int:
         report = self._events.put
         news: SimpleQueue[int | str] = SimpleQueue()
 
@@ -108,51 +113,27 @@ class ScoopPool(Pool):
             news.put(how)
             report(Loss(range(self.n_workers), f"SCOOP's broker {how}"))
 
-        broker = Child(python_command("_scoop_broker"), news.put, on_exit)
-        cleanup.callback(broker.end)
-        broker.send((keys, exposed))
+        broker = Child(python_command("_scoop_programs:broker"), news.put, on_exit)
+        self._cleanup.callback(broker.end)
+        broker.send((self._keys, exposed))
         if isinstance(port := news.get(), str):
             raise ChildProcessError(f"SCOOP's broker could not start: it {port}.")
         return port
 
-    def _await_broker(self) -> None:
-        """Get an echo, for the broker drops messages to a peer that it does not know yet."""
-        self._socket.send_multipart([RELAY, CALLER])
-        if not self._socket.poll(30_000):
-            raise TimeoutError("SCOOP's broker does not answer on the loopback interface.")
-        self._socket.recv_multipart()
-
-    def _start_host(self, host: str, orders: Orders) -> Child:
-        command, name = python_command("_scoop_host"), f"the workers' parent on {host}"
-        if is_this_machine(host):
-            orders = orders._replace(address=f"tcp://127.0.0.1:{orders.port}")
-        else:
-            options = list(_SSH_OPTIONS)
-            if self._tunnel:  # Unlike a port, a socket file is private and never taken.
-                path = f"/tmp/deap-imbalance-{secrets.token_hex(8)}"
-                options += ["-o", "ExitOnForwardFailure=yes"]
-                options += ["-R", f"{path}:127.0.0.1:{orders.port}"]
-                orders = orders._replace(address=f"ipc://{path}")
-            variables = [f"{key}={value}" for key, value in worker_variables().items()]
-            remote_command = shlex.join(["env", *variables, *command])
-            command, name = [*self._ssh, *options, host, remote_command], f"ssh to {host}"
-
-        report = self._events.put
-        keeper = Child(
-            command,
-            on_message=lambda death: report(Loss([death[0]], f"a worker on {host} {death[1]}")),
-            on_exit=lambda how: report(Loss(orders.workers, f"{name} {how}")),
-        )
-        keeper.send(orders._replace(caller_host=socket.gethostname()))
-        return keeper
+    def _launch(self, worker: int) -> None:
+        if (host := self._places[worker]) not in self._keepers:
+            if is_this_machine(host):
+                launch = local(host, self._port)
+            else:
+                launch = over_ssh(host, self._port, self._ssh, self._tunnel)
+            self._keepers[host] = Keeper(launch, self._keys, self._events.put)
+        self._keepers[host].start(worker)
 
     def _send(self, worker: int, request: Request) -> None:
         self._socket.send_multipart([RELAY, *request, b"%d" % worker], copy=False)
 
-    def _receive(self) -> Answer | Loss | None:
-        if not self._events.empty():
-            return self._events.get()
-        if not self._socket.poll(int(1000 * POLL_SECONDS)):
-            return None
-        _, reply, _, worker = self._socket.recv_multipart()
-        return Answer(int(worker), reply)
+    def _receive(self, seconds: float) -> Answer | Loss | None:
+        if self._events.empty() and self._socket.poll(int(1000 * seconds)):
+            _, reply, _, worker = self._socket.recv_multipart()
+            return Answer(int(worker), reply)
+        return super()._receive(0)

@@ -2,29 +2,35 @@
 
 import hashlib
 import inspect
+import io
+import marshal
 import os
 import pickle
 import socket
+import threading
 import traceback
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from types import CodeType
+from typing import Any
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
 
 from ._batches import batch_map, unwrapped
 from ._configuration import Configuration
-from ._pickling import dumps
 
 KEPT_FUNCTIONS = 3
 """How many functions, each perhaps with a table inside, a process holds at once."""
 
-HOLD, RUN = b"hold", b"run"
-Request = Sequence[bytes]
-"""``(HOLD, key, pickled function)`` or ``(RUN, key, pickled items)``."""
+Request = tuple[bytes, bytes, bytes]
+"""A function's key, the function to hold, and the items to map. The last two may be empty."""
 
 in_task = ContextVar("in_task", default=False)
+_this_thread = threading.local()
 _warned: dict[Any, Any] = {}
 
 
@@ -48,126 +54,117 @@ class WorkerError(Exception):
     __module__ = "deap_imbalance.parallel"
 
 
-class Parcel(NamedTuple):
-    """A pickled function, named by its hash."""
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, CodeType):  # cloudpickle drops the file name that tracebacks need.
+            # Later versions of marshal depend on reference counts, which would change a hash.
+            return marshal.loads, (marshal.dumps(obj, 2),)
+        if type(obj).__module__ == "deap.creator":  # Only DEAP can rebuild its own classes.
+            return NotImplemented
+        return super().reducer_override(obj)
 
-    key: bytes
-    pickled: bytes
+
+def _dumps(value: object) -> bytes:
+    """Pickle by value, so that the functions of scripts and notebooks can travel."""
+    _Pickler(stream := io.BytesIO()).dump(value)
+    return stream.getvalue()
 
 
 class Packer:
-    """Pickles a callable object once, however many generations map it."""
+    """Gives a function's hash and its pickle, made once however many generations map it."""
 
     def __init__(self) -> None:
-        self._packed: deque[tuple[object, Parcel]] = deque(maxlen=KEPT_FUNCTIONS)
+        self._packed: deque[tuple[object, bytes, bytes]] = deque(maxlen=KEPT_FUNCTIONS)
 
-    def __call__(self, function: Callable[..., Any]) -> Parcel:
+    def __call__(self, function: Callable[..., Any]) -> tuple[bytes, bytes]:
         function = unwrapped(function)
-        for known, parcel in list(self._packed):
+        for known, key, pickled in list(self._packed):
             if known is function:
-                return parcel
+                return key, pickled
         try:
-            pickled = dumps(function)
+            pickled = _dumps(function)
         except (TypeError, pickle.PicklingError) as error:
             raise TypeError(f"The mapped function cannot be sent to workers: {error}") from error
-        parcel = Parcel(hashlib.sha256(pickled).digest(), pickled)
+        key = hashlib.sha256(pickled).digest()
         # A plain function reads globals, which scripts and notebooks change between calls.
         if not inspect.isfunction(function):
-            self._packed.append((function, parcel))
-        return parcel
+            self._packed.append((function, key, pickled))
+        return key, pickled
 
 
-class Items:
-    """The arguments of one call to a map, for the function itself or for one of its methods."""
+def rows_of(iterables: Sequence[Iterable[Any]]) -> list[tuple[Any, ...]]:
+    """Return the arguments of each call that a map makes."""
+    if not iterables:
+        raise TypeError("A map needs a function and at least one iterable.")
+    return list(zip(*iterables, strict=False))
 
-    def __init__(self, iterables: Sequence[Iterable[Any]], method: str | None = None) -> None:
-        if not iterables:
-            raise TypeError("A map needs a function and at least one iterable.")
-        self._rows = list(zip(*iterables, strict=False))
-        self._method, self._configuration = method, Configuration()
 
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def pickled(self, batch: slice) -> bytes:
-        """Return one batch, as one sequence for each of the map's iterables."""
-        iterables = list(zip(*self._rows[batch], strict=True))
-        return dumps((self._method, self._configuration, iterables))
+def pack_items(rows: Sequence[tuple[Any, ...]], method: str | None = None) -> bytes:
+    """Pickle a batch of arguments, for the mapped function itself or one of its methods."""
+    return _dumps((method, Configuration(), list(zip(*rows, strict=True))))
 
 
 class Runner:
     """A worker's side: keeps the last few functions, with their caches, and runs batches."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, limits_threads: bool = False) -> None:
         self._functions: dict[bytes, Any] = {}
-
-    def __contains__(self, key: bytes) -> bool:
-        return key in self._functions
-
-    def hold(self, key: bytes, pickled: bytes) -> None:
-        """Keep a function, in place of the oldest."""
-        if len(self._functions) == KEPT_FUNCTIONS:
-            del self._functions[next(iter(self._functions))]
-        self._functions[key] = pickled
-
-    def function(self, key: bytes) -> Callable[..., Any]:
-        """Return a function, unpickling it at its first use."""
-        if isinstance(self._functions[key], bytes):
-            self._functions[key] = pickle.loads(self._functions[key])
-        return self._functions[key]
+        self._limits_threads = limits_threads
 
     def answer(self, request: Request) -> bytes:
-        """Serve one request of a pool."""
-        kind, key, payload = request
-        if kind == HOLD:
-            self.hold(key, payload)
-            return b""
+        """Serve a request in a process of its own, whose warnings go back with the results."""
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("default")  # The caller's own filters have the last word.
-            return reply(lambda: run(self.function(key), payload), caught)
+            return self.run(request, caught)
 
+    def run(self, request: Request, caught: Iterable[warnings.WarningMessage] = ()) -> bytes:
+        """Serve a request. An error becomes plain data, which always arrives."""
+        key, pickled, items = request
+        if key not in self._functions:
+            if len(self._functions) == KEPT_FUNCTIONS:
+                del self._functions[next(iter(self._functions))]
+            self._functions[key] = pickled
+        if not items:
+            return b""
+        token = in_task.set(True)  # So that nested fits know that they are nested.
+        try:
+            results = self._map(key, *pickle.loads(items))
+            return _dumps(
+                (results, [(str(w.message), w.category, w.filename, w.lineno) for w in caught])
+            )
+        except (Exception, SystemExit) as error:
+            text = f"in process {os.getpid()} on {socket.gethostname()}:\n{traceback.format_exc()}"
+            with suppress(Exception):
+                return pickle.dumps((text.rstrip(), _dumps(error)))
+            return pickle.dumps((text.rstrip(), b""))
+        finally:
+            in_task.reset(token)
 
-def run(function: Callable[..., Any], pickled_items: bytes) -> list[Any]:
-    """Map one batch, and let nested fits know that they are nested."""
-    method, configuration, iterables = pickle.loads(pickled_items)
-    token = in_task.set(True)
-    try:
-        with configuration.applied():
+    def _map(self, key: bytes, method: str, config: Configuration, iterables: list[Any]) -> Any:
+        if isinstance(function := self._functions[key], bytes):
+            function = self._functions[key] = pickle.loads(function)
+        with config.applied(), threadpool_limits(1) if self._limits_threads else nullcontext():
             return batch_map(getattr(function, method) if method else function, *iterables)
-    finally:
-        in_task.reset(token)
 
 
-class _Failure(NamedTuple):
-    traceback: str
-    pickled_error: bytes
+def run_as_guest(key: bytes, pickled: bytes, items: bytes) -> bytes:
+    """Run a batch on a worker that others started, which may be one thread among several."""
+    # A function's caches need not be safe to share, and BLAS has one limit for a process.
+    runner = Runner(limits_threads=threading.current_thread() is threading.main_thread())
+    return vars(_this_thread).setdefault("runner", runner).run((key, pickled, items))
 
 
-def reply(work: Callable[[], list[Any]], caught: Iterable[warnings.WarningMessage] = ()) -> bytes:
-    """Do the work and pickle its outcome; an error becomes plain data, which always arrives."""
-    try:
-        results = work()
-        notices = [(str(w.message), w.category, w.filename, w.lineno) for w in caught]
-        return dumps((results, notices))
-    except (Exception, SystemExit) as error:
-        text = f"in process {os.getpid()} on {socket.gethostname()}:\n{traceback.format_exc()}"
-        pickled_error = b""
-        with suppress(Exception):
-            pickled_error = dumps(error)
-        return pickle.dumps(_Failure(text.rstrip(), pickled_error))
-
-
-def results_of(pickled_reply: bytes) -> list[Any]:
-    """Return the results of a batch, or raise its error; repeat its warnings here."""
-    outcome = pickle.loads(pickled_reply)
-    if isinstance(outcome, _Failure):
-        error = None
-        with suppress(Exception):
-            error = pickle.loads(outcome.pickled_error)
-        if isinstance(error, Exception):
-            raise error from WorkerError(outcome.traceback)
-        raise WorkerError(outcome.traceback)
-    results, notices = outcome
-    for text, category, filename, line in notices:
-        warnings.warn_explicit(text, category, filename, line, registry=_warned)
+def results_of(reply: bytes) -> list[Any]:
+    """Return the results of a batch and repeat its warnings here, or raise its error."""
+    match pickle.loads(reply):
+        case str(text), pickled_error:
+            error = None
+            with suppress(Exception):
+                error = pickle.loads(pickled_error)
+            if isinstance(error, Exception):
+                raise error from WorkerError(text)
+            raise WorkerError(text)
+        case results, notices:
+            for text, category, filename, line in notices:
+                warnings.warn_explicit(text, category, filename, line, registry=_warned)
     return results

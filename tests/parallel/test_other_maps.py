@@ -136,7 +136,7 @@ def test_scoop_map_reaches_a_worker_that_missed_the_broadcast(run_script):
 KILLING_SCRIPT = """
     import os, signal, time
     import scoop
-    from deap_imbalance.parallel import _other_maps, scoop_map
+    from deap_imbalance.parallel import _scoop_map, scoop_map
 
     def die_unless_origin(item):
         if not scoop.IS_ORIGIN:
@@ -145,7 +145,7 @@ KILLING_SCRIPT = """
 
     if __name__ == "__main__":
         worker = scoop_map(lambda _: os.getpid(), range(2))[1]
-        _other_maps._PATIENCE_SECONDS = 1
+        _scoop_map._PATIENCE_SECONDS = 1
         if {idle}:
             time.sleep(0.5)
             os.kill(worker, signal.SIGKILL)

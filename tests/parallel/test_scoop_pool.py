@@ -84,7 +84,7 @@ def test_the_broker_ignores_a_peer_without_the_runs_key(scoop_family):
 
 
 @pytest.mark.filterwarnings("ignore:Going on with")
-@pytest.mark.parametrize("program", ["_scoop_broker", "_scoop_host"])
+@pytest.mark.parametrize("program", [":broker", ":keep"])
 def test_losing_the_broker_or_the_only_host_stops_the_run(scoop_family, survivors, program):
     pool, family = scoop_family
     (victim,) = [process for process in family if process.cmdline()[-1].endswith(program)]

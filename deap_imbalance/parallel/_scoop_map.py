@@ -1,6 +1,5 @@
-"""Batches over maps that others run: an executor's, Dask's, or that of ``python -m scoop``."""
+"""A map for scripts that SCOOP's own launcher started."""
 
-import builtins
 import sys
 import threading
 import time
@@ -10,71 +9,13 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from ._batches import Map, batch_map, equal_batches, spread, unwrapped
-from ._local import count_cores
-from ._pool import Pool, worker_count
-from ._tasks import Items, Packer, Runner, reply, results_of, run
+from ._batches import equal_batches, spread
+from ._tasks import Packer, pack_items, results_of, rows_of, run_as_guest
 
 _PATIENCE_SECONDS = 20.0
 _SLOWEST_BYTES_A_SECOND = 1e7
-
-_this_thread = threading.local()  # A function's caches need not be safe to share.
-_pack_for_scoop = Packer()
+_pack = Packer()
 _shared_keys: set[bytes] = set()
-
-
-def batched(map: Callable[..., Iterable[Any]], *, n_batches: int = -1) -> Map:
-    """Make any ``map`` send a few batches in place of many single items.
-
-    The function travels with each batch, since such a map cannot address its workers, but
-    each worker unpickles it once and keeps its caches.
-
-    Parameters
-    ----------
-    map : callable
-        It returns results in order, as an executor's ``map`` does, or futures, as Dask's does.
-        This module's own maps come back unchanged; the built-in ``map`` becomes
-        :func:`batch_map`, and ``scoop.futures.map`` becomes :func:`scoop_map`.
-    n_batches : int, default=-1
-        Best set to the number of workers; -1 is one for each of this machine's cores.
-
-    Returns
-    -------
-    callable
-        A map.
-
-    Examples
-    --------
-    >>> from concurrent.futures import ThreadPoolExecutor
-    >>> with ThreadPoolExecutor(2) as executor:
-    ...     batched(executor.map, n_batches=2)(abs, [-1, 2, -3])
-    [1, 2, 3]
-    """
-    n_batches = worker_count(n_batches, count_cores, "n_batches")
-    if not callable(map := unwrapped(map)):
-        raise TypeError(f"map must be a callable such as `executor.map`, not {map!r}.")
-    if isinstance(map, Pool | _Batched):
-        return map
-    if map in (builtins.map, batch_map):
-        return batch_map
-    if map in (getattr(sys.modules.get("scoop.futures"), "map", None), scoop_map):
-        return scoop_map
-    return _Batched(map, n_batches)
-
-
-class _Batched:
-    def __init__(self, map: Callable[..., Iterable[Any]], n_batches: int) -> None:
-        self._map, self._n_batches, self._pack = map, n_batches, Packer()
-
-    def __call__(self, function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
-        items, (key, pickled) = Items(iterables), self._pack(function)
-        batches = [items.pickled(span) for span in equal_batches(len(items), self._n_batches)]
-        results = []
-        for answer in self._map(partial(_run_batch, key, pickled), batches):
-            results += results_of(answer if isinstance(answer, bytes) else answer.result())
-        return results
 
 
 def scoop_map(function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
@@ -124,17 +65,15 @@ def _map_on_scoop(
 ) -> list[Any]:
     from scoop import SIZE, _control, futures
 
-    items, (key, pickled) = Items(iterables, method), _pack_for_scoop(function)
-    batches = [items.pickled(span) for span in equal_batches(len(items), SIZE)]
+    rows, (key, pickled) = rows_of(iterables), _pack(function)
+    batches = [pack_items(rows[span], method) for span in equal_batches(len(rows), SIZE)]
     if not batches:
         return []
     link = _control.execQueue.socket
     if key not in _shared_keys:
         link.sendVariable(key, pickled)  # setConst would send it again every 0.1 s.
         _shared_keys.add(key)
-
-    run_whole = partial(_run_batch, key, pickled)
-    sent = []
+    run_whole, sent = partial(run_as_guest, key, pickled), []
 
     def send(task: Callable[[bytes], bytes | None], batch: bytes) -> Any:
         # By hand: SCOOP's own queue often gives the caller a second batch while a worker idles.
@@ -190,19 +129,4 @@ def _run_if_shared(key: bytes, size: int, pickled_items: bytes) -> bytes | None:
     from scoop import shared
 
     pickled = shared.getConst(key, timeout=2 + size / _SLOWEST_BYTES_A_SECOND)
-    return pickled and _run_batch(key, pickled, pickled_items)
-
-
-def _run_batch(key: bytes, pickled: bytes, pickled_items: bytes) -> bytes:
-    runner = vars(_this_thread).setdefault("runner", Runner())
-
-    def work() -> list[Any]:
-        if key not in runner:
-            runner.hold(key, pickled)
-        function = runner.function(key)
-        if threading.current_thread() is not threading.main_thread():
-            return run(function, pickled_items)  # The limit is the whole process's to set.
-        with threadpool_limits(1):
-            return run(function, pickled_items)
-
-    return reply(work)
+    return pickled and run_as_guest(key, pickled, pickled_items)
