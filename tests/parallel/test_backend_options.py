@@ -19,6 +19,7 @@ def backend(options):
     ("options", "kind"),
     [("", type(None)), ("--jobs 1", type(None)), ("--jobs 2", LocalPool), ("--scoop 1", ScoopPool)],
 )
+@pytest.mark.slow
 def test_the_options_choose_the_pool(options, kind):
     with backend(options) as pool:
         assert type(pool) is kind
@@ -55,6 +56,7 @@ def evolve_with(monkeypatch, folder, options, evaluate):
     return main(["evolve", "german", "--out", str(folder), *options.split()])
 
 
+@pytest.mark.slow
 def test_a_value_error_on_a_worker_is_not_reported_as_bad_input(monkeypatch, tmp_path):
     def faulty(individual):
         return int("one")
@@ -65,6 +67,7 @@ def test_a_value_error_on_a_worker_is_not_reported_as_bad_input(monkeypatch, tmp
     assert (tmp_path / "checkpoint.npz").exists()
 
 
+@pytest.mark.slow
 def test_losing_every_worker_stops_the_command_with_a_checkpoint(monkeypatch, tmp_path, capsys):
     status = evolve_with(monkeypatch, tmp_path, "--scoop 1", lambda _: psutil.Process().kill())
     last_line = capsys.readouterr().err.splitlines()[-1]

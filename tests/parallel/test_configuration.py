@@ -5,6 +5,8 @@ from sklearn import config_context, get_config
 
 from deap_imbalance.parallel import LocalPool, ScoopPool, batched
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("Backend", [LocalPool, ScoopPool, ThreadPoolExecutor])
 def test_workers_follow_scikit_learns_configuration_from_call_to_call(Backend):

@@ -8,6 +8,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_worker_killed_while_idle_is_done_without(Pool, survivors):
     with Pool(2) as pool:

@@ -20,6 +20,7 @@ def counting_evaluator():
     return Evaluator()
 
 
+@pytest.mark.slow
 def test_batched_keeps_the_batch_path_and_caches_on_an_executors_worker():
     evaluator = counting_evaluator()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
@@ -79,6 +80,7 @@ def test_scoop_map_refuses_to_run_serially():
         scoop_map(abs, [1])
 
 
+@pytest.mark.slow
 def test_scoop_map_under_the_stock_launcher(run_script):
     script = """
         import os
@@ -113,6 +115,7 @@ def test_scoop_map_under_the_stock_launcher(run_script):
     assert done.stdout == "(0, 1, 2, 3, 4, 5) 2 {20} {1} []\nTrue\n", done.stderr
 
 
+@pytest.mark.slow
 def test_scoop_map_reaches_a_worker_that_missed_the_broadcast(run_script):
     script = """
         import os
@@ -154,12 +157,14 @@ KILLING_SCRIPT = """
 """
 
 
+@pytest.mark.slow
 def test_scoop_map_finishes_without_a_worker_killed_while_busy(run_script):
     done = run_script(KILLING_SCRIPT.format(idle=False), scoop=2)
     assert done.stdout == "[0, 1, 2, 3]\n", done.stderr
     assert "late or dead" in done.stderr
 
 
+@pytest.mark.slow
 def test_scoop_map_stops_when_a_worker_killed_while_idle_ends_the_broker(run_script):
     done = run_script(KILLING_SCRIPT.format(idle=True), scoop=2)
     assert "broker stopped answering" in done.stdout + done.stderr

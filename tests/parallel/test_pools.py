@@ -14,6 +14,8 @@ from deap import base, creator
 
 from deap_imbalance.parallel import LocalPool, WorkerError, _pool, batch_map, open_map
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def pool(Pool):

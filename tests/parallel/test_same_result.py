@@ -14,6 +14,8 @@ from sklearn.tree import ExtraTreeClassifier
 from deap_imbalance import MOGASampClassifier, _methods, data, evolve, toolboxes
 from deap_imbalance.parallel import ScoopPool, batched
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"population_size": 8, "generations": 3, "target": None, "random_state": 0}
 METHODS = {
     "svm": lambda: MOGASampClassifier(**SMALL),

@@ -11,6 +11,8 @@ import zmq
 
 from deap_imbalance.parallel import LocalPool, ScoopPool
 
+pytestmark = pytest.mark.slow
+
 
 def family_of(pool):
     """Open the pool, and return the processes that this started."""

@@ -4,7 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from deap_imbalance.cli import main
+
+pytestmark = pytest.mark.slow
 
 SCRIPT = Path(__file__).parents[2] / "problems" / "cluster" / "slurm_job.sh"
 ARGUMENTS = ["spect", "--generations", "150", "--population", "8", "--set", "target=None"]
