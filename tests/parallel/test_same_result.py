@@ -11,8 +11,9 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import ExtraTreeClassifier
 
-from deap_imbalance import MOGASampClassifier, _methods, data, evolve, toolboxes
+from deap_imbalance import MOGASampClassifier, data, estimators, evolve, toolboxes
 from deap_imbalance.parallel import ScoopPool, batched
+from deap_imbalance.toolboxes.mogasamp import _toolbox
 
 pytestmark = pytest.mark.slow
 
@@ -23,10 +24,8 @@ METHODS = {
     "scores": lambda: MOGASampClassifier(objectives=("roc_auc", "pfc"), cache_size=0, **SMALL),
     "random learner": lambda: MOGASampClassifier(ExtraTreeClassifier(), **SMALL),
     **{
-        name: partial(
-            _methods.build, name, {"population_size": 4, "generations": 1, "random_state": 0}
-        )
-        for name in _methods.METHODS
+        name: partial(method.build, population_size=4, generations=1, random_state=0)
+        for name, method in estimators.METHODS.items()
     },
 }
 
@@ -50,7 +49,7 @@ def serial():
 
 
 def test_pools_give_the_serial_result_even_when_a_worker_dies(serial, Pool, monkeypatch):
-    monkeypatch.setattr(toolboxes.samples, "_ROWS_WORTH_A_COMMITTEE", 20)  # As for a long table.
+    monkeypatch.setattr(_toolbox, "_ROWS_WORTH_A_COMMITTEE", 20)  # As for a long table.
     with Pool(3 if Pool is ScoopPool else 2) as pool:
         for name, method in METHODS.items():
             assert outcome(method(), map=pool) == serial[name], name
@@ -97,13 +96,14 @@ def test_a_script_under_stock_scoop_gives_the_serial_result_on_several_processes
         from scoop import futures
         from deap_imbalance import data, evolve, toolboxes
         from deap_imbalance.parallel import scoop_map
+        from deap_imbalance.toolboxes.mogasamp import _toolbox
 
-        def note_process(self, individuals, batch=toolboxes.samples._Evaluator.batch):
+        def note_process(self, individuals, batch=_toolbox._Evaluator.batch):
             with open("processes", "a") as file:
                 print(os.getpid(), file=file)
             return batch(self, individuals)
 
-        toolboxes.samples._Evaluator.batch = note_process
+        _toolbox._Evaluator.batch = note_process
 
         def processes():
             with open("processes", "r+") as file:
