@@ -4,6 +4,7 @@ Each function but `animate` returns a matplotlib figure. None needs a display, a
 pyplot or the global style.
 """
 
+from ._comparison import critical_difference, heat_map, quality_against_time
 from ._fronts import animate, front, front_grid, fronts
 from ._progress import objectives
 from ._scores import confusion_matrix, precision_recall_curve, roc_curve

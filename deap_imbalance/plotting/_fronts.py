@@ -1,13 +1,9 @@
 """Pictures of Pareto fronts."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import partial
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -16,17 +12,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from .._checks import check_positive
 from .._replacing import replacing
+from ..tools import History
 from ._plane import Plane, pick, spread
-from ._style import BLUE, RED, axes, figure_of, legend, new_figure, tidy
-
-if TYPE_CHECKING:
-    from ..tools import Generation, History
+from ._style import BLUE, RED, axes, colour_bar, figure_of, new_figure, tidy, whole_numbers
 
 _MOST_PANELS = 21
 _MOST_FRAMES = 101
@@ -55,10 +48,6 @@ def front(
     ax : Axes, optional
         Where to draw. By default on a new figure.
 
-    Returns
-    -------
-    Figure
-
     Examples
     --------
     >>> from deap_imbalance import MOGASampClassifier, data
@@ -66,12 +55,8 @@ def front(
     >>> front(history).axes[0].get_title(loc="left")
     'Generation 2'
     """
-    plane = Plane(history, objectives)
-    shown = pick(history, generation)
-    ax = axes(ax)
-    _key(ax, *plane.draw(ax, shown))
-    plane.label(ax)
-    ax.set_title(_title(shown), loc="left", fontsize="medium")
+    plane, shown, ax = Plane(history, objectives), pick(history, generation), axes(ax)
+    plane.show(ax, shown)
     return figure_of(ax)
 
 
@@ -86,10 +71,6 @@ def fronts(
     objectives : sequence of str, optional
         As for `front`, but a lone objective is drawn against the generation.
     ax : Axes, optional
-
-    Returns
-    -------
-    Figure
 
     Examples
     --------
@@ -119,10 +100,7 @@ def fronts(
     areas = np.where(ages == numbers[-1], 28, 11)
     dots = ax.scatter(x, y, areas, ages, cmap=_AGES, norm=norm, linewidths=0, zorder=2)
     if len(history) > 1:
-        ticks = MaxNLocator(5, integer=True, steps=[1, 2, 5, 10])
-        bar = ax.figure.colorbar(dots, ax=ax, label="Generation", ticks=ticks, aspect=28)
-        bar.ax.tick_params(labelsize="small")
-        bar.ax.spines[:].set_visible(False)
+        colour_bar(ax, dots, "Generation", ticks=whole_numbers(5))
     return figure_of(ax)
 
 
@@ -141,10 +119,6 @@ def front_grid(
         By default all, or of a longer run up to 21 at even steps, with the first and the last.
     objectives : sequence of str, optional
         As for `front`.
-
-    Returns
-    -------
-    Figure
 
     Examples
     --------
@@ -169,7 +143,7 @@ def front_grid(
     for place, generation in enumerate(shown):
         ax = tidy(figure.add_subplot(grid[place], **limits))
         plane.draw(ax, generation, size=min(5, 2.4 * panel))
-        ax.set_title(_title(generation), fontsize="small", y=1, pad=3)
+        ax.set_title(f"Generation {generation.number}", fontsize="small", y=1, pad=3)
         ax.xaxis.set_major_locator(MaxNLocator(2, integer=plane.lone, steps=[1, 2, 5, 10]))
         ax.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         ax.tick_params(labelsize="x-small")
@@ -215,58 +189,27 @@ def animate(
     shown = spread(history, generations, _MOST_FRAMES)
     figure = new_figure(dpi=120)
     canvas, ax = FigureCanvasAgg(figure), tidy(figure.add_subplot(**plane.limits(shown)))
-    plane.label(ax)
-    others, best = plane.draw(ax, shown[0])
-    _key(ax, others, best)
-    title = ax.set_title(_title(shown[0]), loc="left", fontsize="medium")
+    others, best, title = moving = plane.show(ax, shown[0])
+    for artist in moving:
+        artist.set_animated(True)  # The axes are drawn once; each frame adds only what moves.
     canvas.draw()
-
-    # The axes are drawn once; each frame adds only what moves.
-    figure.set_layout_engine("none")
-    title.set_text("")
-    others.set_data([], [])
-    best.set_data([], [])
-    canvas.draw()
-    background = canvas.copy_from_bbox(figure.bbox)
-    frames, palette = [], _palette()
+    frames, background = [], canvas.copy_from_bbox(figure.bbox)
+    # The tints of the two inks. One palette for all frames keeps them from flickering.
+    tints = np.concatenate([np.linspace(1, to_rgb(ink), 24) for ink in ("black", RED)])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette(np.round(255 * tints).astype(np.uint8).tobytes())
     for generation in shown:
         canvas.restore_region(background)
         others.set_data(*plane.points(generation)[generation.ranks > 0].T)
         best.set_data(*plane.front(generation).T)
-        title.set_text(_title(generation))
-        for artist in (others, best, title):
+        title.set_text(f"Generation {generation.number}")
+        for artist in moving:
             ax.draw_artist(artist)
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         frames.append(image.quantize(palette=palette, dither=Image.Dither.NONE))
     # A GIF counts hundredths of a second, from 2 up, in 16 bits.
     delay = min(max(20, round(1000 / fps)), 600_000)
     delays = [delay] * (len(frames) - 1) + [delay + 2000]
-    save = partial(frames[0].save, format="GIF", save_all=True, append_images=frames[1:])
     with replacing(path) if isinstance(path, str | PathLike) else nullcontext(path) as file:
-        save(file, duration=delays, loop=0, optimize=False)
-
-
-def _palette() -> Image.Image:
-    """Return the tints of the two inks. One palette for all frames keeps them from flickering."""
-    tints = [np.linspace(1, to_rgb(ink), 24) for ink in ("black", RED)]
-    palette = Image.new("P", (1, 1))
-    palette.putpalette(np.round(255 * np.concatenate(tints)).astype(np.uint8).tobytes())
-    return palette
-
-
-def _title(generation: Generation) -> str:
-    return f"Generation {generation.number}"
-
-
-def _key(ax: Axes, others: Line2D, best: Line2D) -> None:
-    """Put the legend above the axes, where it hides no point."""
-    legend(
-        ax,
-        [(best, "Front"), (others, "Dominated")],
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=2,
-        borderaxespad=0,
-        columnspacing=0.8,
-        handletextpad=0.4,
-    )
+        first, *rest = frames
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=delays, loop=0)

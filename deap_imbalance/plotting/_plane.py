@@ -1,30 +1,29 @@
 """The two objectives that a picture of fronts shows, and where each individual falls."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.text import Text
 
 from .._checks import check_choice
 from ..metrics import METRICS
-from ._style import GREY, RED, literal
+from ..tools import Generation, History
+from ._style import ABOVE, GREY, RED, legend, literal, whole_numbers
 
-if TYPE_CHECKING:
-    from ..tools import Generation, History
+# From the worst on x to the best, these bound what a front dominates.
+STEPS = "steps-pre"
 
 
 def objective_title(history: History, column: int) -> str:
     """Return an objective's name as an axis shows it."""
     name = history.objectives[column]
-    title = (METRICS[name].title or name) if name in METRICS else None
-    return (title[0].upper() + title[1:] if title else literal(name)) + (
-        " (minimised)" * (history.weights[column] < 0)
-    )
+    title = literal(name)
+    if name in METRICS:
+        title = METRICS[name].title or name
+        title = title[0].upper() + title[1:]
+    return title + " (minimised)" * (history.weights[column] < 0)
 
 
 def columns(history: History, names: Sequence[str] | None) -> list[int]:
@@ -58,11 +57,6 @@ def spread(history: History, numbers: Sequence[int] | None, most: int) -> list[G
     return [pick(history, number) for number in numbers]
 
 
-def inked(values: np.ndarray) -> np.ndarray:
-    """Return the values with NaN, which matplotlib leaves out, for any that is infinite."""
-    return np.where(np.isfinite(values), values, np.nan)
-
-
 class Plane:
     """Two objectives against each other; a lone objective against each individual's place."""
 
@@ -80,7 +74,8 @@ class Plane:
 
     def points(self, generation: Generation) -> np.ndarray:
         """Return each individual's x and y."""
-        values = inked(generation.values[:, self._columns])
+        values = generation.values[:, self._columns]
+        values = np.where(np.isfinite(values), values, np.nan)  # Matplotlib leaves NaN out.
         if not self.lone:
             return values
         order = np.argsort(-self._history.weights[self._columns[0]] * values[:, 0], kind="stable")
@@ -95,7 +90,7 @@ class Plane:
         """Name the axes."""
         ax.set(xlabel=self.titles[0], ylabel=self.titles[1])
         if self.lone:
-            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+            ax.xaxis.set_major_locator(whole_numbers())
 
     def limits(self, generations: Sequence[Generation]) -> dict[str, tuple[float, float]]:
         """Return axis limits that hold all these generations."""
@@ -110,20 +105,15 @@ class Plane:
 
     def draw(self, ax: Axes, generation: Generation, size: float = 5) -> tuple[Line2D, Line2D]:
         """Draw one generation, and return the artists of the dominated and of the front."""
-        [others] = ax.plot(
-            *self.points(generation)[generation.ranks > 0].T,
-            "o",
-            color=GREY,
-            markersize=0.85 * size,
-            markerfacecolor="none",
-            markeredgewidth=0.16 * size,
-        )
-        [front] = ax.plot(
-            *self.front(generation).T,
-            "o-" if self.joined else "o",
-            color=RED,
-            markersize=size,
-            linewidth=0.22 * size,
-            drawstyle="steps-pre",  # The steps bound what the front dominates.
-        )
+        dominated, line = self.points(generation)[generation.ranks > 0], "o" + "-" * self.joined
+        [others] = ax.plot(*dominated.T, "o", c=GREY, ms=0.85 * size, mfc="none", mew=0.16 * size)
+        [front] = ax.plot(*self.front(generation).T, line, c=RED, ms=size, lw=0.22 * size, ds=STEPS)
         return others, front
+
+    def show(self, ax: Axes, generation: Generation) -> tuple[Line2D, Line2D, Text]:
+        """Draw one generation with its labels, key and title, which is the third artist."""
+        others, front = self.draw(ax, generation)
+        self.label(ax)
+        legend(ax, [(front, "Front"), (others, "Dominated")], **ABOVE)
+        title = ax.set_title(f"Generation {generation.number}", loc="left", fontsize="medium")
+        return others, front, title

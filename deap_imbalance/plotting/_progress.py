@@ -1,21 +1,15 @@
 """The objectives from generation to generation."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
+from ..tools import History
 from ._plane import columns, objective_title
-from ._style import BLUE, RED, figure_of, legend, new_figure, tidy
-
-if TYPE_CHECKING:
-    from ..tools import History
+from ._style import ABOVE, BLUE, RED, figure_of, legend, new_figure, tidy, whole_numbers
 
 # The characters of a title that fit up the side of one panel.
 _TITLE_WIDTH = 21
@@ -36,10 +30,6 @@ def objectives(
         By default all. Each has a panel of its own, since their scales differ.
     ax : Axes or sequence of Axes, optional
         One for each objective. By default on a new figure.
-
-    Returns
-    -------
-    Figure
 
     Examples
     --------
@@ -72,17 +62,12 @@ def objectives(
         [best_line] = panel.plot(numbers, best, "--" + marker, color=RED, linewidth=1.2)
         [mean_line] = panel.plot(numbers, mean, "-" + marker, color=BLUE, linewidth=1.6)
         panel.set_ylabel(textwrap.fill(objective_title(history, column), _TITLE_WIDTH))
-        panel.xaxis.set_major_locator(
-            MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
-        )
+        panel.xaxis.set_major_locator(whole_numbers())
         panel.margins(x=0)
         if ax is not None or panel is panels[-1]:
             panel.set_xlabel("Generation")
         if panel is panels[0]:
-            entries = [(best_line, "Best"), (mean_line, "Mean"), (band, "Range")]
-            legend(
-                panel, entries, loc="lower right", bbox_to_anchor=(1, 1), ncols=3, borderaxespad=0
-            )
+            legend(panel, [(best_line, "Best"), (mean_line, "Mean"), (band, "Range")], **ABOVE)
     return figure_of(panels[0])
 
 

@@ -1,7 +1,5 @@
 """Pictures of a classifier's results on test rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -10,10 +8,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from sklearn import metrics
 
-from ._style import COLOURS, GREY, axes, figure_of, legend, literal
+from ._style import BESIDE, GREY, PENS, SLANT, axes, colour_bar, figure_of, legend, literal
 
-_DASHES = ("-", "--", ":")
-_MOST_CURVES = len(COLOURS) * len(_DASHES)
 _MOST_NAMED_CLASSES = 40
 
 
@@ -39,10 +35,6 @@ def roc_curve(
     ax : Axes, optional
         Where to draw. By default on a new figure.
 
-    Returns
-    -------
-    Figure
-
     Examples
     --------
     >>> figure = roc_curve(["no", "no", "no", "yes"], [0.1, 0.2, 0.7, 0.6])
@@ -54,10 +46,11 @@ def roc_curve(
     entries = []
     for place, (label, truth, score) in enumerate(problems):
         false_rate, true_rate, _ = metrics.roc_curve(truth, score)
-        [line] = ax.plot(false_rate, true_rate, **_pen(place))
+        [line] = ax.plot(false_rate, true_rate, **PENS[place])
         entries.append((line, f"{label} (AUC {metrics.auc(false_rate, true_rate):.3f})"))
     [chance] = ax.plot([0, 1], [0, 1], ":", color=GREY, linewidth=1, zorder=1)
-    _key(ax, [*entries, (chance, "Chance")], len(problems), "lower right")
+    entries.append((chance, "Chance"))
+    legend(ax, entries, **(BESIDE if len(problems) > 1 else {"loc": "lower right"}))
     return figure_of(ax)
 
 
@@ -76,10 +69,6 @@ def precision_recall_curve(
     y_true, scores, classes, positive, ax
         As for `roc_curve`.
 
-    Returns
-    -------
-    Figure
-
     Examples
     --------
     >>> figure = precision_recall_curve(["no", "no", "no", "yes"], [0.1, 0.2, 0.7, 0.6])
@@ -92,13 +81,13 @@ def precision_recall_curve(
     for place, (label, truth, score) in enumerate(problems):
         precision, recall, _ = metrics.precision_recall_curve(truth, score)
         precision[-1] = precision[-2]  # scikit-learn ends at (0, 1), which no threshold gives.
-        [line] = ax.plot(recall, precision, drawstyle="steps-post", **_pen(place))
+        [line] = ax.plot(recall, precision, drawstyle="steps-post", **PENS[place])
         entries.append((line, f"{label} (AP {metrics.average_precision_score(truth, score):.3f})"))
     if len(problems) == 1:
         share = problems[0][1].mean()
         [chance] = ax.plot([0, 1], [share, share], ":", color=GREY, linewidth=1, zorder=1)
         entries.append((chance, f"Chance ({share:.3f})"))
-    _key(ax, entries, len(problems), "best")
+    legend(ax, entries, **(BESIDE if len(problems) > 1 else {"loc": "best"}))
     return figure_of(ax)
 
 
@@ -121,10 +110,6 @@ def confusion_matrix(
         The order of rows and columns. By default the labels seen, sorted.
     ax : Axes, optional
 
-    Returns
-    -------
-    Figure
-
     Examples
     --------
     >>> figure = confusion_matrix([0, 0, 0, 1], [0, 0, 1, 1])
@@ -142,33 +127,23 @@ def confusion_matrix(
     ax = axes(ax, (side + 1 + 0.07 * longest, side + 0.3 + 0.05 * longest * slanted))
 
     image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest", aspect="auto")
-    bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), format="{x:.0%}")
-    bar.set_label("Share of the true class", size="small")
-    bar.ax.tick_params(labelsize="small")
-    bar.ax.spines[:].set_visible(False)
+    beside = ax.inset_axes((1.04, 0, 0.04, 1))
+    colour_bar(ax, image, "Share of the true class", format="{x:.0%}", cax=beside)
     ax.spines[:].set_visible(False)
     ax.grid(visible=False)
     ax.tick_params(length=0)
     ax.set(xlabel="Predicted class", ylabel="True class")
 
     step = -(-count // _MOST_NAMED_CLASSES)
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(0, count, step), names[::step], **(slant if slanted else {}))
+    ax.set_xticks(range(0, count, step), names[::step], **(SLANT if slanted else {}))
     ax.set_yticks(range(0, count, step), names[::step])
     if step == 1:
         few = count <= 4
         for row, column in np.argwhere((counts > 0) | few):
-            share = shares[row, column]
-            ax.text(
-                column,
-                row,
-                f"{counts[row, column]:,}" + f"\n{share:.0%}" * few,
-                color="white" if share > 0.55 else "black",
-                size="medium" if few else "x-small",
-                ha="center",
-                va="center",
-                in_layout=False,
-            )
+            text = f"{counts[row, column]:,}" + f"\n{shares[row, column]:.0%}" * few
+            ink = "white" if shares[row, column] > 0.55 else "black"
+            cell = ax.text(column, row, text, color=ink, ha="center", va="center", in_layout=False)
+            cell.set_fontsize("medium" if few else "x-small")
     return figure_of(ax)
 
 
@@ -204,7 +179,7 @@ def _against_the_rest(
             f"expected scores of shape {len(truth), len(labels)}, not {np.shape(scores)}"
         )
     ranked = sorted(np.flatnonzero(counts), key=lambda c: (labels[c] != positive, counts[c], -c))
-    drawn = ranked[: 1 if len(labels) == 2 else _MOST_CURVES]
+    drawn = ranked[: 1 if len(labels) == 2 else len(PENS)]
     return [(literal(labels[code]), truth == code, table[:, code]) for code in drawn]
 
 
@@ -212,15 +187,3 @@ def _unit_square(ax: Axes | None, curves: int, xlabel: str, ylabel: str) -> Axes
     ax = axes(ax, (3.8, 3.7) if curves == 1 else (7, max(3.7, 0.6 + 0.19 * curves)))
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), xlabel=xlabel, ylabel=ylabel)
     return ax
-
-
-def _pen(place: int) -> dict[str, Any]:
-    dash, colour = divmod(place, len(COLOURS))
-    return {"color": COLOURS[colour], "linestyle": _DASHES[dash], "linewidth": 1.5}
-
-
-def _key(ax: Axes, entries: list[tuple[Any, str]], curves: int, corner: str) -> None:
-    if curves == 1:
-        legend(ax, entries, loc=corner)
-    else:
-        legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1))

@@ -1,18 +1,26 @@
 """The look that all figures share. It is set on each figure, never on matplotlib as a whole."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable
 from io import BytesIO
 from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's colours, which readers with a colour deficiency can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE, RED = COLOURS[:2]
 GREY = "#9A9A9A"
+PENS: list[dict[str, Any]] = [
+    {"color": colour, "linestyle": dash} for dash in ("-", "--", ":") for colour in COLOURS
+]
 SIZE = (4.8, 3.6)
+SLANT: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+# The places where a legend hides no point.
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+ABOVE: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+ABOVE |= {"ncols": 3, "columnspacing": 0.8, "handletextpad": 0.4}
 _LONGEST_LABEL = 28
 
 
@@ -47,13 +55,44 @@ def figure_of(ax: Axes) -> Figure:
 
 
 def literal(label: object) -> str:
-    """Return a user's label as short text that matplotlib will not read as mathematics."""
+    """Return a user's label as `plain` text, and short."""
     text = " ".join(str(label).split())
     if len(text) > _LONGEST_LABEL:
         # Long labels tend to differ at one end or the other.
         half = _LONGEST_LABEL // 2
         text = f"{text[:half]}…{text[1 - half :]}"
-    return text.replace("$", r"\$")
+    return plain(text)
+
+
+def plain(label: object) -> str:
+    """Keep matplotlib from reading a user's label as mathematics."""
+    return str(label).replace("$", r"\$")
+
+
+def inches(labels: Iterable[object]) -> float:
+    """Estimate the room that the longest label takes."""
+    return 0.08 * max((len(str(label)) for label in labels), default=0)
+
+
+def whole_numbers(most: Any = "auto") -> MaxNLocator:
+    """Return ticks for an axis that counts."""
+    return MaxNLocator(most, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+
+
+def say(ax: Axes | None, text: str) -> Axes:
+    """Put a sentence in place of a picture."""
+    ax = axes(ax, (6, 1))
+    ax.text(0.5, 0.5, text, ha="center", va="center", transform=ax.transAxes)
+    ax.set_axis_off()
+    return ax
+
+
+def colour_bar(ax: Axes, coloured: Any, label: str, **options: Any) -> Axes:
+    """Add a scale of colours beside some axes."""
+    bar = ax.figure.colorbar(coloured, ax=ax, label=label, aspect=24, **options)
+    bar.ax.tick_params(labelsize="small")
+    bar.ax.spines[:].set_visible(False)
+    return bar.ax
 
 
 def legend(ax: Axes, entries: list[tuple[Any, str]], **options: Any) -> None:

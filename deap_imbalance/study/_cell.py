@@ -50,14 +50,16 @@ class CellRunner:
 
     def __call__(self, cell: Cell) -> dict[str, Any]:
         """Return the cell's scores, or its error."""
-        method = self.methods[cell.method]
+        method, problem = self.methods[cell.method], self.problems[cell.data]
         with warnings.catch_warnings(record=True) as caught:
             # The caller's filters would not reach a worker, and so must not count here either.
             warnings.simplefilter("ignore")
             for category in UserWarning, RuntimeWarning, FutureWarning:
                 warnings.simplefilter("default", category)
+            if not problem.may_drift:  # Then only chance can keep a category out of training.
+                warnings.filterwarnings("ignore", "column .* were not seen in training")
             try:
-                outcome = self._run(method, self.problems[cell.data], cell)
+                outcome = self._run(method, problem, cell)
             except Exception as error:
                 outcome = {"error": one_line(error), "traceback": traceback.format_exc()}
         notices = sorted({one_line(warning.message) for warning in caught})

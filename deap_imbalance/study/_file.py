@@ -68,10 +68,6 @@ def run_file(
     out, n_jobs, map, progress
         As for `run`.
 
-    Returns
-    -------
-    Results
-
     Raises
     ------
     ValueError

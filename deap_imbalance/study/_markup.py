@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Bold(str):
@@ -17,17 +17,12 @@ class Heading(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Rows of text under a header; the first `text_columns` are names, the rest figures."""
+    """Rows of text, names in the first `text_columns`; with a `stem`, also saved on its own."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
-
-
-class Items(NamedTuple):
-    """A bulleted list."""
-
-    texts: Sequence[str]
+    stem: str = ""
 
 
 class Image(NamedTuple):
@@ -35,9 +30,10 @@ class Image(NamedTuple):
 
     stem: str
     caption: str
+    figure: Any
 
 
-Block = str | Heading | Table | Items | Image
+Block = str | list[str] | Heading | Table | Image  # A list is set with bullets.
 
 
 def markdown(blocks: Iterable[Block]) -> str:
@@ -53,7 +49,7 @@ def _markdown_block(block: Block) -> str:
             rule = [":--" if i < text_columns else "--:" for i in range(len(header))]
             head, *body = [list(map(_markdown_text, row)) for row in (header, *rows)]
             return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
-        case Items(texts):
+        case list(texts):
             return "\n".join(f"- {_markdown_text(text)}" for text in texts)
         case Image(stem, caption):
             return f"![{_markdown_text(caption)}]({stem}.png)\n\n{_markdown_text(caption)}"
@@ -118,7 +114,7 @@ def _latex_block(block: Block) -> str:
             return rf"\{'sub' * (level - 2)}section*{{{_latex_text(text)}}}"
         case Table():
             return "\n\n".join(rf"\fit{{{_tabular(page)}}}" for page in _pages(block))
-        case Items(texts):
+        case list(texts):
             items = [rf"\item {_latex_text(text)}" for text in texts]
             return "\n".join([r"\begin{itemize}", *items, r"\end{itemize}"])
         case Image(stem, caption):

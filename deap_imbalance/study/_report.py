@@ -1,7 +1,8 @@
 """What a study's report says, and the files that it is written to."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+import re
+from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,65 +12,53 @@ import pandas as pd
 from .._replacing import replacing
 from ..data import write_csv
 from . import _summary
-from ._cell import METRICS
-from ._markup import Block, Bold, Heading, Image, Items, Table, latex, latex_table, markdown
-from ._statistics import Comparison, compare, format_p
+from ._markup import Block, Bold, Heading, Image, Table, latex, latex_table, markdown
+from ._statistics import format_p
 
-_TABLES = ("means", "ranks", "pairs")
-_CAPTIONS = {
-    "critical-difference": "Mean ranks. Methods with a dot on one bar do not differ significantly.",
-    "heat-map": "Means by data set. The darker, the nearer to the best on that data set.",
-    "time": "Quality against time, for methods that never failed. None is above the dashed front.",
-}
+_KINDS = r"-((means|ranks|pairs)\.(csv|tex)|(critical-difference|heat-map|time)\.(png|pdf))"
+_FORMATS: dict[str, Any] = {"png": {"dpi": 120}, "pdf": {"metadata": {"CreationDate": None}}}
 # Past ten methods the pairs would fill pages, so only the leader's are printed.
 _MOST_PAIRS = 45
 _MOST_MESSAGE_CHARACTERS = 300
 
-_Files = dict[str, pd.DataFrame | str | bytes]
+Files = dict[str, pd.DataFrame | bytes]
 
 
-def write(
-    folder: Path, table: pd.DataFrame, plan: dict[str, Any], map: Callable[..., Any] = map
-) -> None:
-    """Write the tidy table, and a report if the plan has metrics; `map` draws its figures."""
+def write(folder: Path, results: Any, plan: dict[str, Any]) -> None:
+    """Write the table of some `Results`, and a report if the plan has metrics."""
     folder.mkdir(parents=True, exist_ok=True)
-    write_csv(table, folder / "results.csv")
-    files = _files(table, plan, map) if plan["metrics"] else {}
+    write_csv(results.table, folder / "results.csv")
+    files = _files(results, plan) if plan["metrics"] else {}
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         if isinstance(content, pd.DataFrame):
             write_csv(content, folder / name)
         else:
             with replacing(folder / name) as path:
-                path.write_bytes(content.encode() if isinstance(content, str) else content)
-    for name in _possible_files() - files.keys():  # None may outlive the cells behind it.
-        (folder / name).unlink(missing_ok=True)
+                path.write_bytes(content)
+    ours = rf"report\.(md|tex)|({'|'.join(map(re.escape, results.table))}){_KINDS}"
+    for path in [*folder.glob("report.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]:
+        if re.fullmatch(ours, path.name) and path.relative_to(folder).as_posix() not in files:
+            path.unlink()  # None may outlive the cells behind it.
 
 
-def _files(table: pd.DataFrame, plan: dict[str, Any], map: Callable[..., Any]) -> _Files:
+def _files(results: Any, plan: dict[str, Any]) -> Files:
     """Return the content of each of the report's files, by its path in the folder."""
-    files: _Files = {}
-    blocks, drawings = [*_opening(table, plan)], []
+    files: Files = {}
+    blocks = [*_opening(results.table, plan)]
     for metric in plan["metrics"]:
-        means = _summary.means(table, metric)
-        comparison = compare(means, alpha=plan["alpha"])
-        blocks += _section(files, table, metric, comparison)
-        contents = comparison, means, _summary.overall(table, comparison)
-        for (kind, caption), content in zip(_CAPTIONS.items(), contents, strict=True):
-            drawings.append((kind, metric, content))
-            blocks.append(Image(f"figures/{metric}-{kind}", caption))
-    blocks += _appendix(table, plan)
-    for (kind, metric, _), images in zip(drawings, map(_rendered, drawings), strict=True):
-        files |= {f"figures/{metric}-{kind}.{suffix}": image for suffix, image in images.items()}
-    return files | {"report.md": markdown(blocks), "report.tex": latex(blocks)}
-
-
-def _possible_files() -> set[str]:
-    names = ["report.md", "report.tex"]
-    for metric in METRICS:
-        names += [f"tables/{metric}-{kind}.{end}" for kind in _TABLES for end in ("csv", "tex")]
-        names += [f"figures/{metric}-{kind}.{end}" for kind in _CAPTIONS for end in ("png", "pdf")]
-    return set(names)
+        blocks += _tables(files, results, metric, plan["alpha"])
+        blocks += _figures(results, metric, plan["alpha"])
+    blocks += _appendix(results.table, plan)
+    for block in blocks:
+        if isinstance(block, Table) and block.stem:
+            files[f"{block.stem}.tex"] = latex_table(block).encode()
+        elif isinstance(block, Image):
+            for kind, options in _FORMATS.items():
+                block.figure.savefig(image := BytesIO(), format=kind, **options)
+                block.figure.set_layout_engine("none")  # It is slow, and once is enough.
+                files[f"{block.stem}.{kind}"] = image.getvalue()
+    return files | {"report.md": markdown(blocks).encode(), "report.tex": latex(blocks).encode()}
 
 
 def _opening(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
@@ -86,38 +75,29 @@ def _opening(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
         yield Heading(2, "Failed cells")
         yield "A method has no mean on a data set where one of its splits failed."
         groups = failed.groupby(["method", "data", "error"], sort=False)["split"]
-        yield Items(
-            [
-                f"{method} on {data}, split {', '.join(map(str, splits))}: {_cut(error)}"
-                for (method, data, error), splits in groups
-            ]
-        )
+        yield [
+            f"{method} on {data}, split {', '.join(map(str, splits))}: {_cut(error)}"
+            for (method, data, error), splits in groups
+        ]
 
 
-def _section(
-    files: _Files, table: pd.DataFrame, metric: str, comparison: Comparison
-) -> Iterator[Block]:
+def _tables(files: Files, results: Any, metric: str, alpha: float) -> Iterator[Block]:
+    table, stem = results.table, f"tables/{metric}"
+    comparison = results.compare(metric, alpha=alpha)
+    by_data, ranks = _summary.by_data(table, metric), _summary.ranks(table, comparison)
+    files |= {f"{stem}-means.csv": by_data, f"{stem}-ranks.csv": ranks}
+    files[f"{stem}-pairs.csv"] = pairs = comparison.pairs
     yield Heading(2, metric)
     yield comparison.statement
-    by_data, ranks, pairs = _by_data(table, metric), _ranks(table, comparison), comparison.pairs
-    for kind, frame in zip(_TABLES, (by_data, ranks, pairs), strict=True):
-        files[f"tables/{metric}-{kind}.csv"] = frame
-
-    def for_a_paper(kind: str, shown: Table) -> Table:
-        files[f"tables/{metric}-{kind}.tex"] = latex_table(shown)
-        return shown
-
     yield Heading(3, "Mean and standard deviation over the splits")
     rows = [
         [data, *map(_entry, part.itertuples())]
         for data, part in by_data.groupby("data", sort=False)
     ]
-    yield for_a_paper("means", Table(["data set", *table["method"].unique()], rows))
-    skipped = (
-        table[_summary.undefined(table, metric)].groupby("data", sort=False)["split"].nunique()
-    )
+    yield Table(["data set", *table["method"].unique()], rows, stem=f"{stem}-means")
+    skipped = table[_summary.undefined(table, metric)].groupby("data", sort=False)["split"]
     if len(skipped):
-        where = ", ".join(f"{count} of {data}" for data, count in skipped.items())
+        where = ", ".join(f"{count} of {data}" for data, count in skipped.nunique().items())
         yield f"Left out are splits on which no method has a {metric}: {where}."
     if pairs.empty:
         return
@@ -132,7 +112,7 @@ def _section(
         for row in ranks.itertuples()
     ]
     header = ["method", "mean rank", "mean", "wins/ties/losses", "fit seconds"]
-    yield for_a_paper("ranks", Table(header, rows))
+    yield Table(header, rows, stem=f"{stem}-ranks")
     if len(comparison.scores) == 1:
         return
 
@@ -145,22 +125,7 @@ def _section(
     if len(pairs) > _MOST_PAIRS:
         yield f"These are the leader's pairs. All {len(pairs)} are in tables/{metric}-pairs.csv."
         pairs = pairs[pairs["first"] == comparison.ranks.index[0]]
-    yield for_a_paper("pairs", _pair_table(pairs))
-
-
-def _by_data(table: pd.DataFrame, metric: str) -> pd.DataFrame:
-    means = _summary.means(table, metric)
-    finite = means.replace(-np.inf, np.nan)
-    columns = {
-        "mean": finite,
-        "deviation": _summary.by_data_and_method(table, table[metric], "std").where(finite.notna()),
-        "best": finite.ge(finite.max(axis="columns") - 1e-12, axis="index"),
-        "splits": _summary.by_data_and_method(table, table["split"], "size"),
-        "failed": _summary.by_data_and_method(table, table["status"] == "failed", "sum"),
-    }
-    index = pd.MultiIndex.from_product([means.index, means.columns], names=["data", "method"])
-    long = {name: wide.to_numpy().ravel() for name, wide in columns.items()}
-    return pd.DataFrame(long, index=index).reset_index()
+    yield _pair_table(pairs, f"{stem}-pairs")
 
 
 def _entry(row: Any) -> str:
@@ -170,23 +135,7 @@ def _entry(row: Any) -> str:
     return Bold(text) if row.best else text
 
 
-def _ranks(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
-    scores, overall = comparison.scores, _summary.overall(table, comparison)
-    # On each data set, a method's lowest and highest place tell how many it beats and ties with.
-    below = scores.rank(axis="columns", method="min") - 1
-    above = scores.rank(axis="columns", method="min", ascending=False) - 1
-    columns = {
-        "mean_rank": comparison.ranks,
-        "mean": overall["score"],
-        "wins": below.sum().astype(int),
-        "ties": (scores.shape[1] - 1 - below - above).sum().astype(int),
-        "losses": above.sum().astype(int),
-        "fit_seconds": overall["seconds"],
-    }
-    return pd.DataFrame(columns, index=comparison.ranks.index).rename_axis("method").reset_index()
-
-
-def _pair_table(pairs: pd.DataFrame) -> Table:
+def _pair_table(pairs: pd.DataFrame, stem: str) -> Table:
     rows = [
         [
             *(pair.first, pair.second, _record(pair), _number(pair.mean_difference, "+.3f")),
@@ -196,19 +145,17 @@ def _pair_table(pairs: pd.DataFrame) -> Table:
         for pair in pairs.itertuples()
     ]
     header = ["method", "against", "wins/ties/losses", "difference", "r", "p", "Holm's p"]
-    return Table(header, rows, text_columns=2)
+    return Table(header, rows, text_columns=2, stem=stem)
 
 
-def _rendered(drawing: tuple[str, str, Any]) -> dict[str, bytes]:
-    from . import _figures  # Only a process that draws loads Matplotlib.
-
-    kind, metric, content = drawing
-    draw = {
-        "critical-difference": partial(_figures.critical_difference, content),
-        "heat-map": partial(_figures.heat_map, content, metric),
-        "time": partial(_figures.quality_against_time, content, metric),
-    }
-    return _figures.rendered(draw[kind])
+def _figures(results: Any, metric: str, alpha: float) -> Iterator[Block]:
+    stem, ax = f"figures/{metric}", results.plot_critical_difference(metric, alpha=alpha)
+    caption = "Mean ranks. Methods with a dot on one bar do not differ significantly."
+    yield Image(f"{stem}-critical-difference", caption, ax.figure)
+    caption = "Means by data set. The darker, the nearer to the best on that data set."
+    yield Image(f"{stem}-heat-map", caption, results.plot_heat_map(metric).figure)
+    caption = "Quality against time, for methods that never failed. The dashes are their front."
+    yield Image(f"{stem}-time", caption, results.plot_quality_against_time(metric).figure)
 
 
 def _appendix(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
@@ -223,15 +170,13 @@ def _appendix(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
     header = ["data set", "positive class", "rows", "columns", "classes", "ratio", "splits"]
     yield Table(header, rows, text_columns=2)
     yield Heading(2, "Methods")
-    yield Items([f"{name}: {settings}" for name, settings in plan["methods"].items()])
+    yield [f"{name}: {settings}" for name, settings in plan["methods"].items()]
     if len(warned := table[table["warnings"] != ""]):
         yield Heading(2, "Warnings")
-        yield Items(
-            [
-                f"{method}, in {len(texts)} cell(s), first: {_cut(texts.iloc[0])}"
-                for method, texts in warned.groupby("method", sort=False)["warnings"]
-            ]
-        )
+        yield [
+            f"{method}, in {len(texts)} cell(s), first: {_cut(texts.iloc[0])}"
+            for method, texts in warned.groupby("method", sort=False)["warnings"]
+        ]
     if versions := [each for each in table["versions"].str.split(", ").explode().unique() if each]:
         yield Heading(2, "Versions")
         mixed = len({entry.split()[0] for entry in versions}) < len(versions)

@@ -106,26 +106,27 @@ class Results:
         self, metric: str | None = None, *, alpha: float | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Place the methods by mean rank, and join those that do not differ significantly."""
-        from . import _figures  # Workers import this module, and have no use for Matplotlib.
+        from .. import plotting  # Workers import this module, and have no use for Matplotlib.
 
-        return _figures.critical_difference(self.compare(metric, alpha=alpha), ax)
+        comparison = self.compare(metric, alpha=alpha)
+        return plotting.critical_difference(comparison.ranks, comparison.pairs, ax)
 
     def plot_heat_map(self, metric: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
         """Show every mean, coloured by its distance from the best on that data set."""
-        from . import _figures
+        from .. import plotting
 
         metric = self._metric(metric)
-        return _figures.heat_map(_summary.means(self.table, metric), metric, ax)
+        return plotting.heat_map(_summary.means(self.table, metric), metric, ax)
 
     def plot_quality_against_time(
         self, metric: str | None = None, *, ax: "Axes | None" = None
     ) -> "Axes":
         """Plot the mean score against the mean fit time, for methods that failed nowhere."""
-        from . import _figures
+        from .. import plotting
 
         metric = self._metric(metric)
         points = _summary.overall(self.table, self.compare(metric))
-        return _figures.quality_against_time(points, metric, ax)
+        return plotting.quality_against_time(points, metric, ax)
 
     def write_report(
         self,
@@ -148,7 +149,7 @@ class Results:
         )
         alpha = self._plan["alpha"] if alpha is None else alpha
         check_alpha(alpha)
-        _report.write(Path(folder), self.table, self._plan | {"metrics": metrics, "alpha": alpha})
+        _report.write(Path(folder), self, self._plan | {"metrics": metrics, "alpha": alpha})
 
     def _metric(self, metric: str | None) -> str:
         if metric is None:
@@ -164,10 +165,6 @@ def load(folder: str | os.PathLike[str]) -> Results:
     ----------
     folder : path
         The ``out`` of an earlier run.
-
-    Returns
-    -------
-    Results
 
     Examples
     --------

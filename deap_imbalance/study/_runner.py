@@ -19,7 +19,7 @@ from tqdm import tqdm
 from .._checks import check_count, check_positive
 from ..parallel import batch_map, open_map
 from ..runs import fingerprint
-from . import _report, _store
+from . import _store
 from ._baselines import baseline
 from ._cell import Cell, CellRunner
 from ._datasets import gather
@@ -78,10 +78,6 @@ def run(
         every unset ``random_state``. It also seeds a splitter that has no seed.
     progress : bool, optional
         Whether to show a bar with the time remaining. By default, only on a terminal.
-
-    Returns
-    -------
-    Results
 
     Examples
     --------
@@ -146,9 +142,7 @@ def run(
                 bar.update()
         results = Results(plan, outcomes)
         if out is not None:
-            # Another map may be threads, which Matplotlib is not safe on.
-            drawing = map if hasattr(map, "completed") else batch_map
-            _report.write(Path(out), results.table, plan, drawing)
+            results.write_report(out)
     return results
 
 

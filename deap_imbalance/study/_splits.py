@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold
+from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold, TimeSeriesSplit
 from sklearn.utils.validation import check_consistent_length
 
 from .._checks import check_choice
@@ -80,6 +80,7 @@ class Problem:
     positive_is_named: bool
     groups: np.ndarray | None
     splits: list[Split]
+    may_drift: bool  # The test rows are of other groups or a later time, and so may differ.
 
 
 def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bool) -> Problem:
@@ -113,7 +114,9 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bo
     except ValueError as error:
         raise ValueError(f"data set {name!r}: {error}") from None
     positive = labels[labels.index(positive)]
-    return Problem(dataset.X, y, labels, positive, dataset.positive is not None, groups, pairs)
+    may_drift = groups is not None or isinstance(splits, TimeSeriesSplit)
+    is_named = dataset.positive is not None
+    return Problem(dataset.X, y, labels, positive, is_named, groups, pairs, may_drift)
 
 
 def _examined(name: str, X: Any, y: np.ndarray) -> np.ndarray:

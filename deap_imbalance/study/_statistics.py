@@ -72,10 +72,6 @@ def compare(scores: pd.DataFrame, *, alpha: float = 0.05) -> Comparison:
     alpha : float, default 0.05
         The significance level.
 
-    Returns
-    -------
-    Comparison
-
     Examples
     --------
     >>> import pandas as pd

@@ -6,7 +6,7 @@ import pandas as pd
 from ._statistics import Comparison
 
 
-def by_data_and_method(table: pd.DataFrame, values: pd.Series, how: str) -> pd.DataFrame:
+def _wide(table: pd.DataFrame, values: pd.Series, how: str) -> pd.DataFrame:
     """Aggregate over the splits, keeping the study's order of data sets and methods."""
     wide = values.groupby([table["data"], table["method"]]).agg(how).unstack()
     return wide.reindex(index=table["data"].unique(), columns=table["method"].unique())
@@ -23,9 +23,9 @@ def means(table: pd.DataFrame, metric: str) -> pd.DataFrame:
     """Return means over all splits: -inf if one failed, and NaN if one is missing."""
     missing = (table[metric].isna() & ~undefined(table, metric)) | (table["status"] == "pending")
     return (
-        by_data_and_method(table, table[metric], "mean")
-        .mask(by_data_and_method(table, missing, "any"))
-        .mask(by_data_and_method(table, table["status"] == "failed", "any"), -np.inf)
+        _wide(table, table[metric], "mean")
+        .mask(_wide(table, missing, "any"))
+        .mask(_wide(table, table["status"] == "failed", "any"), -np.inf)
     )
 
 
@@ -35,3 +35,34 @@ def overall(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
     seconds = means(table, "fit_seconds").loc[scores.index, scores.columns]
     points = pd.DataFrame({"score": scores.mean(), "seconds": seconds.mean()}, dtype=float)
     return points[np.isfinite(points["score"])]
+
+
+def by_data(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """Return a row for each method on each data set, with its mean and its spread."""
+    finite = means(table, metric).replace(-np.inf, np.nan)
+    columns = {
+        "mean": finite,
+        "deviation": _wide(table, table[metric], "std").where(finite.notna()),
+        "best": finite.ge(finite.max(axis="columns") - 1e-12, axis="index"),
+        "splits": _wide(table, table["split"], "size"),
+        "failed": _wide(table, table["status"] == "failed", "sum"),
+    }
+    long = {name: wide.stack(future_stack=True) for name, wide in columns.items()}
+    return pd.DataFrame(long).reset_index()
+
+
+def ranks(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    """Return a row for each method, best first, with its record against all others."""
+    scores, points = comparison.scores, overall(table, comparison)
+    # On each data set, a method's lowest and highest place tell how many it beats and ties with.
+    below = scores.rank(axis="columns", method="min") - 1
+    above = scores.rank(axis="columns", method="min", ascending=False) - 1
+    columns = {
+        "mean_rank": comparison.ranks,
+        "mean": points["score"],
+        "wins": below.sum().astype(int),
+        "ties": (scores.shape[1] - 1 - below - above).sum().astype(int),
+        "losses": above.sum().astype(int),
+        "fit_seconds": points["seconds"],
+    }
+    return pd.DataFrame(columns, index=comparison.ranks.index).rename_axis("method").reset_index()

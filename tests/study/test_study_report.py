@@ -91,7 +91,7 @@ def test_the_diagram_joins_only_methods_that_do_not_differ():
     results = study.run(methods, data, splits=StratifiedKFold(2))
     ax = Figure().add_subplot()
     assert results.plot_critical_difference(ax=ax) is ax
-    bars = [list(line.get_xdata()) for line in ax.lines if line.get_color() == "tab:red"]
+    bars = [list(line.get_xdata()) for line in ax.lines if line.get_color() == "#D55E00"]
     assert bars == [[1.5, 1.5]]
 
 

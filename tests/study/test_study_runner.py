@@ -228,6 +228,14 @@ def test_warnings_are_recorded_whatever_the_filters():
     assert (table["status"] == "done").all()
 
 
+def test_unseen_categories_are_noted_only_where_test_rows_may_differ():
+    ward = np.arange(len(Y)) // 40
+    table = pd.DataFrame({"x": X[:, 0], "ward": pd.Series(ward).map("ward {}".format)})
+    data = {"plain": (table, Y), "grouped": study.Dataset(table, Y, groups=ward)}
+    notes = run(["knn"], data, splits=KFold(3)).table.groupby("data")["warnings"].sum()
+    assert notes["plain"] == "" and "not seen in training" in notes["grouped"]
+
+
 def test_a_torn_last_line_loses_only_its_cell(tmp_path, fits):
     whole, log = run({"a": Spy()}, out=tmp_path), tmp_path / "cells.jsonl"
     log.write_bytes(log.read_bytes()[:-40])
