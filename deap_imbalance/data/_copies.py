@@ -108,7 +108,7 @@ def _columns(X: Any) -> Any:
     if sparse.issparse(X):  # Two random sums tell rows apart as well as all their columns do.
         return (X @ np.random.default_rng(0).random((X.shape[1], 2))).T
     if isinstance(X, pd.DataFrame):
-        return [column.array for _, column in X.items()]
+        return [column.values for _, column in X.items()]
     table = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     return table.reshape(len(table), -1).T
 

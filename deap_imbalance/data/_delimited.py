@@ -200,7 +200,10 @@ def _measure(
     pandas tells neither: it pads a short row in silence, and lets a stray quote join two rows.
     """
     marks = body.translate(None, bytes(set(range(256)) - set(f'{delimiter}"\n'.encode())))
-    marks = re.sub(rb'"[^"\n]*"', b"", marks.replace(b'""', b""))
+    codes = np.frombuffer(marks, np.uint8)
+    quoted = np.logical_xor.accumulate(quotes := codes == ord('"')) | quotes
+    if not (codes[quoted] == ord("\n")).any():
+        marks = codes[~quoted].tobytes()
     line_ends = len(body[-99:]) - len(body[-99:].rstrip(b"\n"))
     marks = marks[: len(marks) - line_ends] + b"\n"
     count, row = len(marks) // width, (delimiter * (width - 1) + "\n").encode()
@@ -232,7 +235,7 @@ def _read(
         skipinitialspace=True,
         **how | _EXACT,
     )[: len(widths) - named]
-    return [c.to_numpy() if i in numeric else Text.of(c.array, _bare) for i, c in frame.items()]
+    return [c.to_numpy() if i in numeric else Text.of(c, _bare) for i, c in frame.items()]
 
 
 def _with_numbers(

@@ -31,9 +31,9 @@ class TimedCheckpoint(Checkpoint):
 
     seconds = 0.0
 
-    def _keep(self, *args):
+    def record(self, *args):
         started, before = time.perf_counter(), self.seconds
-        super()._keep(*args)
+        super().record(*args)
         self.seconds = before + time.perf_counter() - started
 
     def _write(self):

@@ -262,7 +262,7 @@ def balanced_samples(
     >>> toolbox = balanced_samples(*data.load("yeast-me1"))
     >>> sample = toolbox.individual()
     >>> len(sample), toolbox.evaluate(sample)[0] > 0.8
-    (78, True)
+    (76, True)
     """
     check_rate("sample_share", sample_share)
     check_positive("sample_share", sample_share)

@@ -1,6 +1,6 @@
 """Time `data.read` against `pandas.read_csv` on clean files of about 100 MB.
 
-python problems/read_speed.py [MEGABYTES]
+python -m problems.benchmarks.read_speed [MEGABYTES]
 """
 
 import csv
