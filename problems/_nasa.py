@@ -2,14 +2,19 @@
 
 import argparse
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from sklearn.model_selection import train_test_split
 
-from deap_imbalance import data, metrics
+from deap_imbalance import DDAEClassifier, EvolvedDDAEClassifier, data, metrics, toolboxes
 from problems._common import find
 
 SETS = ["CM1", "MW1", "PC1"]
+# The tables repeat some rows, and the published protocol counts them as rows.
+ddae = partial(DDAEClassifier, keep_copies=True)
+evolved_ddae = partial(EvolvedDDAEClassifier, keep_copies=True)
+partitions = partial(toolboxes.block_partitions, keep_copies=True)
 
 
 def parser(description: str, *, splits: int = 10) -> argparse.ArgumentParser:
@@ -29,7 +34,7 @@ def splits(args: argparse.Namespace) -> Iterator[tuple[str, int, tuple, tuple]]:
 
 
 def scores(model, X, y) -> dict[str, float]:
-    shares = model.predict_proba(X)
-    predicted = model.classes_[shares.argmax(axis=1)]
-    report = metrics.report(y, predicted, shares, classes=model.classes_, beta=2)
+    probabilities = model.predict_proba(X)
+    predicted = model.classes_[probabilities.argmax(axis=1)]
+    report = metrics.report(y, predicted, probabilities, classes=model.classes_, beta=2)
     return {name: report[name] for name in ("recall", "g_mean", "f_beta", "roc_auc")}

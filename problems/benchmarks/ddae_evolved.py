@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from deap_imbalance import DDAEClassifier, EvolvedDDAEClassifier, evolve
-from deap_imbalance.toolboxes import block_partitions
+from deap_imbalance import evolve
 from problems import _nasa
 from problems._common import print_table
 
@@ -18,16 +17,16 @@ def most_accurate(partitions: list) -> list:
 
 
 def models(X, y, seed: int) -> dict:
-    evolved = EvolvedDDAEClassifier(random_state=seed).fit(X, y)
+    evolved = _nasa.evolved_ddae(random_state=seed).fit(X, y)
     size, evaluations = len(evolved.members_), sum(g.evaluations for g in evolved.history_)
     # With the same seed, these hold out the same rows as the evolved classifier.
-    tuned = block_partitions(X, y, random_state=seed)
-    adaptive = block_partitions(X, y, tune_weights=False, random_state=seed)
-    unweighted = DDAEClassifier(adaptive_weights=False, random_state=seed)
-    equal = block_partitions(X, y, ddae=unweighted, tune_weights=False, random_state=seed)
+    tuned = _nasa.partitions(X, y, random_state=seed)
+    adaptive = _nasa.partitions(X, y, tune_weights=False, random_state=seed)
+    unweighted = _nasa.ddae(adaptive_weights=False, random_state=seed)
+    equal = _nasa.partitions(X, y, ddae=unweighted, tune_weights=False, random_state=seed)
     drawn = evolve(tuned, mu=evaluations, ngen=0, archive=True, random_state=seed).archive
     return {
-        "DDAE": DDAEClassifier(random_state=seed).fit(X, y),
+        "DDAE": _nasa.ddae(random_state=seed).fit(X, y),
         "DDAE, no adaptive weights": unweighted.fit(X, y),
         "best of as many random partitions": tuned.combine(most_accurate(drawn)),
         "best evolved partition": tuned.combine(most_accurate(evolved.members_)),

@@ -16,7 +16,7 @@ from sklearn.neighbors import NeighborhoodComponentsAnalysis
 from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
-from deap_imbalance import LMNN, DDAEClassifier, EvolvedDDAEClassifier
+from deap_imbalance import LMNN
 from problems import _nasa
 from problems._common import print_table
 
@@ -37,8 +37,8 @@ def cost_of_evolution(args) -> pd.DataFrame:
     times = pd.DataFrame(
         {
             "data": name,
-            "DDAE, ms": 1e3 * seconds(DDAEClassifier(random_state=seed), *train, 3),
-            "evolved, ms": 1e3 * seconds(EvolvedDDAEClassifier(random_state=seed), *train, 2),
+            "DDAE, ms": 1e3 * seconds(_nasa.ddae(random_state=seed), *train, 3),
+            "evolved, ms": 1e3 * seconds(_nasa.evolved_ddae(random_state=seed), *train, 2),
         }
         for name, seed, train, _ in _nasa.splits(args)
     )

@@ -4,6 +4,7 @@ It exits with an error unless each problem is within 0.025 of the reference, the
 0.01 of the textbook version's on the same splits, and validation AUC rises under selection.
 """
 
+import argparse
 import sys
 
 import pandas as pd
@@ -43,6 +44,7 @@ def one_split(name: str, seed: int) -> dict:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     means = {
         n: pd.DataFrame([one_split(n, seed) for seed in range(20)]).mean() for n in KNOWN.index
     }

@@ -3,8 +3,8 @@
 python -m problems.benchmarks.read_speed [MEGABYTES]
 """
 
+import argparse
 import csv
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -59,4 +59,6 @@ def main(megabytes=100):
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("megabytes", type=float, nargs="?", default=100)
+    main(parser.parse_args().megabytes)

@@ -7,11 +7,11 @@ comes from a separate, plain implementation of the method on other splits of the
 """
 
 import pandas as pd
-from reproduce_keel import LEARNERS, SAMPLERS
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from deap_imbalance.study import baseline
 from problems._common import arguments, find, print_table, run
+from problems.reproductions.keel import LEARNERS, SAMPLERS
 
 SETS = ["CM1", "MW1", "PC1"]
 # Recall / G-mean.
@@ -21,7 +21,7 @@ REFERENCE = {
     "ddae, no adaptive weights": ["0.81 / 0.72", "0.67 / 0.66", "0.80 / 0.76"],
     "one plain 3-NN": ["0.18 / 0.40", "0.18 / 0.38", "0.28 / 0.52"],
 }
-OTHERS = ["random-under+svm", "balanced-random-forest", "easy-ensemble", "rusboost", "mogasamp"]
+OTHERS = ["random-under+svm", "balanced-random-forest", "easy-ensemble", "rusboost"]
 METRICS = ["recall", "g_mean", "f_beta", "balanced_accuracy", "roc_auc"]
 
 
@@ -29,10 +29,11 @@ def main() -> None:
     args = arguments(__doc__, "ddae-nasa", data="CM1.arff, MW1.arff and PC1.arff", repeats=10)
     data = {name: find(args.data, f"{name}.arff") for name in SETS}
     methods = {
-        "ddae": baseline("ddae"),
-        "ddae, no metric learning": baseline("ddae", metric_learning=False),
-        "ddae, no adaptive weights": baseline("ddae", adaptive_weights=False),
+        "ddae": baseline("ddae", keep_copies=True),
+        "ddae, no metric learning": baseline("ddae", keep_copies=True, metric_learning=False),
+        "ddae, no adaptive weights": baseline("ddae", keep_copies=True, adaptive_weights=False),
         "one plain 3-NN": baseline("knn", n_neighbors=3),
+        "mogasamp": baseline("mogasamp", keep_copies=True),
         **{name: baseline(name) for name in OTHERS},
         **{
             f"{sampler}+{learner}": baseline(f"{sampler}+{learner}", **first, **second)

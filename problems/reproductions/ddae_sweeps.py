@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from deap_imbalance import DDAEClassifier
 from problems import _nasa
 from problems._common import print_table
 
@@ -34,7 +33,7 @@ def measure(args) -> pd.DataFrame:
     settings += [(name, v, {name: v}) for name, (*_, values) in SWEEPS.items() for v in values]
     return pd.DataFrame(
         {"data": name, "seed": seed, "study": study, "setting": setting}
-        | _nasa.scores(DDAEClassifier(**options, random_state=seed).fit(*train), *test)
+        | _nasa.scores(_nasa.ddae(**options, random_state=seed).fit(*train), *test)
         for name, seed, train, test in _nasa.splits(args)
         for study, setting, options in settings
     )

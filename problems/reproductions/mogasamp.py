@@ -2,7 +2,7 @@
 
     python -m problems.reproductions.mogasamp
 
-published/mogasamp.csv holds the figures of Fernandes, de Carvalho and Coelho, "An evolutionary
+mogasamp_published.csv holds the figures of Fernandes, de Carvalho and Coelho, "An evolutionary
 sampling approach for classification with imbalanced data", IJCNN 2015.
 """
 
@@ -42,7 +42,7 @@ def main() -> None:
     names = list(published["data"].unique())
     published = published.set_index(["data", "method"])
     methods = {
-        "MOGASamp": baseline("mogasamp"),
+        "MOGASamp": baseline("mogasamp", keep_copies=True),
         "SMOTE": baseline("smote+svm").set_params(sampler=PaperSMOTE()),
         "random over-sampling": baseline("random-over+svm"),
         "random under-sampling": baseline("random-under+svm"),
