@@ -11,6 +11,7 @@ from . import spaces as spaces
 from . import study as study
 from . import toolboxes as toolboxes
 from . import tools as tools
+from . import variants as variants
 from .algorithms import evolve as evolve
 from .base import Evaluation as Evaluation
 from .base import Fitness as Fitness

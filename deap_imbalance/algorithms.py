@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -17,6 +18,7 @@ from ._checks import check_count, check_positive, check_rate
 from .tools import (
     Evolution,
     Generation,
+    HeldOutScorer,
     History,
     RandomStates,
     as_seed,
@@ -28,12 +30,16 @@ from .tools import (
 
 __all__ = ["evolve"]
 
+# A run that only its budget would end gives up after this long without an evaluation.
+_IDLE_GENERATIONS, _IDLE_CHILDREN = 20, 2000
+
 
 def evolve(
     toolbox: Toolbox,
     mu: int = 40,
-    ngen: int = 20,
+    ngen: int | None = None,
     *,
+    max_evaluations: int | None = None,
     lambda_: int | None = None,
     cxpb: float = 1.0,
     mutpb: float = 0.05,
@@ -41,6 +47,10 @@ def evolve(
     time_budget: float | None = None,
     archive: bool = False,
     retries: int = 0,
+    population: Sequence[Any] | None = None,
+    held_out: tuple[Any, Any] | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
     random_state: int | None = None,
     callback: Callable[[Evolution], Any] | None = None,
     checkpoint: Any = None,
@@ -56,8 +66,11 @@ def evolve(
         uses ``select_parents``, ``screen``, ``rescore`` and ``key`` if they are there.
     mu : int, default=40
         The size of the population. It stays smaller while there are too few distinct genomes.
-    ngen : int, default=20
-        Generations after the random first one.
+    ngen : int, optional
+        Generations after the random first one: 20 by default, or no limit with `max_evaluations`.
+    max_evaluations : int, optional
+        Never exceeded: the last generation is cut short to fit. A run that breeds nothing new
+        for 20 generations and 2,000 children ends before that, as ``"exhausted"``.
     lambda_ : int, optional
         Children a generation; `mu` by default.
     cxpb, mutpb : float, default=1.0 and 0.05
@@ -71,6 +84,15 @@ def evolve(
     retries : int, default=0
         How often to breed again in place of duplicates. If above 0, a generation with nothing
         new ends the run.
+    population : sequence of individuals, optional
+        A warm start. Copies of these are evaluated afresh, with random ones to make up `mu`.
+    held_out : (X, y), optional
+        Score each generation's front on these rows too, through the toolbox's ``held_out``.
+        This never affects the run, and counts as no evaluation.
+    stats : deap.tools.Statistics or MultiStatistics, optional
+        Compiled on each generation's survivors, into the result's ``logbook``.
+    halloffame : deap.tools.HallOfFame or ParetoFront, optional
+        Updated with each generation's children.
     random_state : int, optional
         Seeds the operators' draws, leaving the global states as they were. By default the seed
         is drawn from the `random` module, so that ``random.seed`` repeats a run.
@@ -95,7 +117,20 @@ def evolve(
     (267,)
     """
     lambda_ = mu if lambda_ is None else lambda_
-    _check(toolbox, mu, ngen, lambda_, cxpb, mutpb, retries, target, time_budget, checkpoint)
+    ngen = 20 if ngen is None and max_evaluations is None else ngen
+    _check(
+        toolbox,
+        mu,
+        ngen,
+        max_evaluations,
+        lambda_,
+        cxpb,
+        mutpb,
+        retries,
+        target,
+        time_budget,
+        checkpoint,
+    )
     seed = None if random_state is None else as_seed(random_state)
     settings = {
         "mu": mu,
@@ -106,6 +141,11 @@ def evolve(
         "retries": retries,
         "random_state": seed,
     }
+    start = [] if population is None else [_unevaluated(toolbox, each) for each in population]
+    score_front = None if held_out is None else HeldOutScorer(toolbox, held_out)
+    generations = np.inf if ngen is None else ngen
+    budget = np.inf if max_evaluations is None else max_evaluations
+    patience = max(_IDLE_GENERATIONS, _IDLE_CHILDREN // lambda_) if ngen is None else None
     states = RandomStates(random.getrandbits(63) if seed is None else seed)
     deadline = time.monotonic() + (time_budget or np.inf)
     rescore = getattr(toolbox, "rescore", lambda pool: None)
@@ -120,39 +160,46 @@ def evolve(
         parents = choose(lambda_ + 1) if fits else [*choose(lambda_), *choose(1)]
         return varAnd(parents, toolbox, cxpb, mutpb)[:lambda_]
 
-    def next_offspring() -> list[Any]:
+    def offspring() -> list[Any]:
         if not run.population:
-            return toolbox.population(n=mu)
+            return _filled(toolbox, start, mu) if start else toolbox.population(n=mu)
         if hasattr(toolbox, "screen"):
             return toolbox.screen(breed, run.archive or run.population)
         return breed()
 
-    session = checkpoint.attach(toolbox, settings, states, ngen) if checkpoint else None
+    session = checkpoint and checkpoint.attach(
+        toolbox, settings, states, generations, budget, start, held_out, halloffame
+    )
     with session or nullcontext(Evolution()) as run:
         if checkpoint and checkpoint.read_only:
             return run
         seen = _keys(toolbox, run.archive)
-        while not (reason := _reason_to_stop(run, ngen, target, deadline)):
+        left = budget - sum(generation.evaluations for generation in run.history)
+        while not (reason := _reason_to_stop(run, generations, left, patience, target, deadline)):
             if not archive:
                 seen = _keys(toolbox, run.population)
             with states:
-                children = _distinct(next_offspring, toolbox, seen, retries)
-            if retries and not children:
+                bred = _distinct(offspring, toolbox, seen, retries)
+            if retries and not bred:
                 reason = "exhausted"
                 break
+            children = _affordable(bred, left)
             evaluations = _evaluate(toolbox, children)
+            left -= evaluations
 
             pool = run.population + children
             rescore(pool)
             weighted_values(pool)  # Whatever the selector, it never meets a NaN.
+            if halloffame is not None:
+                halloffame.update(children)
             with states:
                 run.population = list(toolbox.select(pool, min(mu, len(pool))))
             rescore(run.population)
 
             run.archive += children if archive else []
-            _record(run, toolbox, evaluations)
+            _record(run, toolbox, evaluations, score_front, stats)
             if checkpoint:
-                checkpoint.record(run, states)
+                checkpoint.record(run, states, cut_short=len(children) < len(bred))
             if callback and callback(run) is True:
                 reason = "callback"
                 break
@@ -163,7 +210,8 @@ def evolve(
 def _check(
     toolbox: Toolbox,
     mu: int,
-    ngen: int,
+    ngen: int | None,
+    max_evaluations: int | None,
     lambda_: int,
     cxpb: float,
     mutpb: float,
@@ -176,7 +224,10 @@ def _check(
         if not hasattr(toolbox, alias):
             raise ValueError(f"the toolbox has no {alias!r}; register one")
     check_count("mu", mu, 1)
-    check_count("ngen", ngen, 0)
+    if ngen is not None:
+        check_count("ngen", ngen, 0)
+    if max_evaluations is not None:
+        check_count("max_evaluations", max_evaluations, 1)
     check_count("lambda_", lambda_, 1)
     check_count("retries", retries, 0)
     check_rate("cxpb", cxpb)
@@ -189,14 +240,25 @@ def _check(
         raise TypeError(f"checkpoint must be a runs.Checkpoint(folder), not {checkpoint!r}")
 
 
-def _reason_to_stop(run: Evolution, ngen: int, target: float | None, deadline: float) -> str | None:
+def _reason_to_stop(
+    run: Evolution,
+    ngen: float,
+    evaluations_left: float,
+    patience: int | None,
+    target: float | None,
+    deadline: float,
+) -> str | None:
     if not run.history:
         return None
     first, weight = run.history[-1].values[:, 0], run.history.weights[0]
     if target is not None and (weight * first >= weight * target).any():
         return "target"
+    if evaluations_left <= 0:
+        return "evaluations"
     if run.generation >= ngen:
         return "generations"
+    if patience and not any(generation.evaluations for generation in run.history[-patience:]):
+        return "exhausted"
     return "time" if time.monotonic() >= deadline else None
 
 
@@ -221,6 +283,31 @@ def _distinct(
     return fresh
 
 
+def _unevaluated(toolbox: Toolbox, individual: Any) -> Any:
+    """Return a copy without a fitness, and with this toolbox's objectives if it can tell them."""
+    if hasattr(toolbox, "decode"):
+        return toolbox.decode(deepcopy(getattr(toolbox, "encode", list)(individual)))
+    twin = toolbox.clone(individual)
+    del twin.fitness.values
+    return twin
+
+
+def _filled(toolbox: Toolbox, start: list[Any], mu: int) -> list[Any]:
+    """Make a warm start up to `mu`. It may come from a run whose seed drew the same ones."""
+    drawn = toolbox.population(n=mu) if len(start) < mu else []
+    if hasattr(toolbox, "key"):
+        drawn = unseen(drawn, toolbox.key, _keys(toolbox, start))
+    return start + drawn[: mu - len(start)]
+
+
+def _affordable(children: list[Any], evaluations: float) -> list[Any]:
+    """Return the children before the first one that there is no evaluation left for."""
+    if len(children) <= evaluations:
+        return children
+    pending = [n for n, child in enumerate(children) if not child.fitness.valid]
+    return children if len(pending) <= evaluations else children[: pending[int(evaluations)]]
+
+
 def _evaluate(toolbox: Toolbox, individuals: list[Any]) -> int:
     pending = [individual for individual in individuals if not individual.fitness.valid]
     evaluate = toolbox.evaluate
@@ -232,7 +319,13 @@ def _evaluate(toolbox: Toolbox, individuals: list[Any]) -> int:
     return len(pending)
 
 
-def _record(run: Evolution, toolbox: Toolbox, evaluations: int) -> None:
+def _record(
+    run: Evolution,
+    toolbox: Toolbox,
+    evaluations: int,
+    score_front: HeldOutScorer | None,
+    stats: Any,
+) -> None:
     if not run.history:
         weights = run.population[0].fitness.weights
         names = getattr(toolbox, "objective_names", ())
@@ -240,5 +333,7 @@ def _record(run: Evolution, toolbox: Toolbox, evaluations: int) -> None:
             names = [f"objective_{number + 1}" for number in range(len(weights))]
         run.history = History(objectives=names, weights=weights)
     weighted = weighted_values(run.population)
-    values = weighted / run.history.weights
-    run.history.append(Generation(len(run.history), values, pareto_ranks(weighted), evaluations))
+    values, ranks = weighted / run.history.weights, pareto_ranks(weighted)
+    held_out = None if score_front is None else score_front(run.population, ranks == 0)
+    compiled = None if stats is None else stats.compile(run.population)
+    run.history.append(Generation(len(run.history), values, ranks, evaluations, held_out, compiled))

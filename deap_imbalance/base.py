@@ -130,7 +130,8 @@ class Individual(list[Any]):
     ----------
     genes : iterable
     n_objectives : int, default=2
-        All are maximised.
+    weights : sequence of float, optional
+        As in DEAP, negative for an objective that is minimised. By default all are maximised.
 
     Examples
     --------
@@ -140,8 +141,14 @@ class Individual(list[Any]):
     ([3, 7, 12, 40], True)
     """
 
-    def __init__(self, genes: Iterable[Any] = (), n_objectives: int = 2) -> None:
+    def __init__(
+        self,
+        genes: Iterable[Any] = (),
+        n_objectives: int = 2,
+        *,
+        weights: Sequence[float] | None = None,
+    ) -> None:
         super().__init__(genes)
         if not hasattr(self, "fitness"):  # A creator subclass has set its own by now.
             self.fitness = Fitness()
-            self.fitness.weights = (1.0,) * n_objectives
+            self.fitness.weights = (1.0,) * n_objectives if weights is None else tuple(weights)

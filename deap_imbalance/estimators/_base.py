@@ -19,6 +19,7 @@ from ..algorithms import evolve
 from ..parallel import batched, open_map
 from ..runs import Checkpoint
 from ..tools import Evolution, as_seed
+from ..variants import Variant, as_variant
 
 
 def _check_memory(toolbox: Toolbox, population_size: int) -> None:
@@ -39,7 +40,9 @@ class EvolvingEstimator(BaseEstimator):
 
     make_toolbox: ClassVar[Callable[..., Toolbox]]
     population_size: int
-    generations: int
+    generations: int | None
+    max_evaluations: int | None = None
+    variant: Variant | str | None = None
     crossover_rate: float
     mutation_rate: float
     n_jobs: int | None
@@ -53,6 +56,7 @@ class EvolvingEstimator(BaseEstimator):
         y: Any,
         groups: Any = None,
         *,
+        held_out: tuple[Any, Any] | None = None,
         map: Callable[..., Any] | None = None,
         checkpoint: Checkpoint | str | os.PathLike[str] | None = None,
         callback: Callable[[Evolution], Any] | None = None,
@@ -65,6 +69,9 @@ class EvolvingEstimator(BaseEstimator):
         y : array-like of shape (rows,)
         groups : array-like of shape (rows,), optional
             No group is then on both sides of a validation split.
+        held_out : (X, y), optional
+            Each generation's front is also scored on these rows, in ``history_``. They never
+            affect the model.
         map : callable, optional
             Spreads the evaluations, in place of ``n_jobs``: a pool from
             `deap_imbalance.parallel`, or any other map. The result is the same.
@@ -78,7 +85,9 @@ class EvolvingEstimator(BaseEstimator):
         self
         """
         check_count("population_size", self.population_size, 1)
-        check_count("generations", self.generations, 0)
+        if self.generations is not None or self.max_evaluations is None:
+            check_count("generations", self.generations, 0)
+        variant = as_variant(self.variant)
         check_rate("crossover_rate", self.crossover_rate)
         check_rate("mutation_rate", self.mutation_rate)
         if checkpoint is not None and self.random_state is None:
@@ -88,11 +97,13 @@ class EvolvingEstimator(BaseEstimator):
         if checkpoint is not None and checkpoint.format == 1:
             self.set_params(**{k: v for k, v in self._FORMAT_1.items() if hasattr(self, k)})
         seed = as_seed(self.random_state)
-        toolbox = self._toolbox(X, y, groups, seed)
+        toolbox = variant(self._toolbox(X, y, groups, seed))
         _check_memory(toolbox, self.population_size)
         options = {
             "mu": self.population_size,
-            "ngen": self.generations,
+            "ngen": self._generation_limit(),
+            "max_evaluations": self.max_evaluations,
+            "held_out": held_out,
             "cxpb": self.crossover_rate,
             "mutpb": self.mutation_rate,
             **self._loop_options(),
@@ -123,6 +134,12 @@ class EvolvingEstimator(BaseEstimator):
             raise ValueError(f"{type(self).__name__} takes no groups")
         return make(X, y, **{name: given[name] for name in given if name in taken})
 
+    def _generation_limit(self) -> int | None:
+        """Return ``generations``, unless it was left at its default and there is a budget."""
+        declared = inspect.signature(type(self)).parameters.get("generations")
+        is_default = declared is None or self.generations == declared.default
+        return None if is_default and self.max_evaluations is not None else self.generations
+
     def _loop_options(self) -> dict[str, Any]:
         """Return further arguments for `evolve`."""
         return {}
@@ -142,7 +159,8 @@ class EvolvingClassifier(ClassifierMixin, EvolvingEstimator):
     """The base of a classifier that evolves a toolbox, and predicts with its ``combine``.
 
     A subclass has the parameters ``population_size``, ``generations``, ``crossover_rate``,
-    ``mutation_rate``, ``n_jobs`` and ``random_state``. Its static method ``make_toolbox(X, y)``
+    ``mutation_rate``, ``n_jobs`` and ``random_state``, and may have ``max_evaluations`` and
+    ``variant``. Its static method ``make_toolbox(X, y)``
     is also given those of its parameters, and ``groups``, that it names.
 
     Examples

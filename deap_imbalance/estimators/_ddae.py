@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from ..learners import DDAEClassifier
 from ..toolboxes import block_partitions
 from ..tools import Evolution, Objective
+from ..variants import Variant
 from ._base import EvolvingClassifier
 
 
@@ -28,6 +29,10 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
         fitted.
     population_size : int, default=12
     generations : int, default=7
+    max_evaluations : int, optional
+        A budget that is never exceeded. `generations` then sets no limit if it is at its default.
+    variant : str or callable, optional
+        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
     crossover_rate, mutation_rate : float, default=1.0
     objectives, validation_share, tune_weights, cache_size, keep_copies
         See `deap_imbalance.toolboxes.block_partitions`.
@@ -62,7 +67,9 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
     ddae: DDAEClassifier | None = None
     _: KW_ONLY
     population_size: int = 12
-    generations: int = 7
+    generations: int | None = 7
+    max_evaluations: int | None = None
+    variant: Variant | str | None = None
     crossover_rate: float = 1.0
     mutation_rate: float = 1.0
     objectives: Sequence[str | Objective] = ("roc_auc", "pfc")

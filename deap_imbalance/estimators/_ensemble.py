@@ -9,6 +9,7 @@ from deap.base import Toolbox
 from .._checks import check_count
 from ..toolboxes import ensemble_members
 from ..tools import Evolution, Objective
+from ..variants import Variant
 from ._base import EvolvingClassifier
 
 
@@ -31,6 +32,10 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
         Start no generation after this many seconds. The result then depends on the machine.
     population_size : int, default=20
     generations : int, default=5
+    max_evaluations : int, optional
+        A budget that is never exceeded. `generations` then sets no limit if it is at its default.
+    variant : str or callable, optional
+        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
     crossover_rate, mutation_rate : float, default=1.0
     objectives, folds, sample_size, keep_copies
         See `deap_imbalance.toolboxes.ensemble_members`.
@@ -71,7 +76,9 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
     cost_ratio: float | None = None
     time_budget: float | None = None
     population_size: int = 20
-    generations: int = 5
+    generations: int | None = 5
+    max_evaluations: int | None = None
+    variant: Variant | str | None = None
     crossover_rate: float = 1.0
     mutation_rate: float = 1.0
     objectives: Sequence[str | Objective] = ("roc_pr_auc", "pfc")

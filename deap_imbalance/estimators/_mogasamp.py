@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..toolboxes import balanced_samples
 from ..tools import Evolution, Objective
+from ..variants import Variant
 from ._base import EvolvingClassifier, EvolvingEstimator
 
 
@@ -21,7 +22,9 @@ class _MOGASamp(EvolvingEstimator):
     learner: Any = None
     _: KW_ONLY
     population_size: int = 40
-    generations: int = 20
+    generations: int | None = 20
+    max_evaluations: int | None = None
+    variant: Variant | str | None = None
     crossover_rate: float = 1.0
     mutation_rate: float = 0.05
     target: float | None = 1.0
@@ -53,6 +56,10 @@ class MOGASampClassifier(_MOGASamp, EvolvingClassifier):
         By default, an RBF SVM in compiled code.
     population_size : int, default=40
     generations : int, default=20
+    max_evaluations : int, optional
+        A budget that is never exceeded. `generations` then sets no limit if it is at its default.
+    variant : str or callable, optional
+        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
     crossover_rate, mutation_rate : float, default=1.0 and 0.05
     target : float or None, default=1.0
         Stop once a member's first objective reaches this.

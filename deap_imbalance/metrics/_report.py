@@ -79,6 +79,10 @@ def report(
         metric, value = as_objective(metric, "metric"), None
         if metric.uses == "failures":
             raise ValueError(f"{metric.name!r} compares members, so one model has no value of it")
+        if metric.uses == "genome":
+            raise ValueError(
+                f"{metric.name!r} measures a genome, so predictions have no value of it"
+            )
         if not all(has[kind] for kind in metric.needs):
             pass
         elif metric.uses == "confusions":

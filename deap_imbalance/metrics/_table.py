@@ -12,24 +12,28 @@ from ._diversity import pfc
 
 @dataclass(frozen=True)
 class Objective:
-    """A metric to maximise. It serves as an objective, in `report` and in a study.
+    """A metric. It serves as an objective, in `report` and in a study.
 
     A bare function serves too, under its own name. It is given scores if its second argument's
-    name holds ``score`` or ``prob``, as in scikit-learn, and otherwise labels.
+    name holds ``score`` or ``prob``, as in scikit-learn, and otherwise labels. It is minimised if
+    its name ends in ``_loss`` or ``_error``.
 
     Parameters
     ----------
     name : str
     function : callable
         Its arguments depend on `uses`. With two classes, the positive one is coded 1.
-    uses : {"labels", "scores", "confusions", "failures"}, default="labels"
+    uses : {"labels", "scores", "confusions", "failures", "genome"}, default="labels"
         ``"labels"``: ``function(y_true, y_pred)``.
         ``"scores"``: ``function(y_true, score)``; with more than two classes it is averaged over
         each against the rest.
         ``"confusions"``: ``function(counts, positive)`` gives a value for each member at once,
         from members x true x predicted counts and the positive class's code.
         ``"failures"``: ``function(failures, y)`` gives a value for each member of a pool, as
-        `pfc` does, and is refreshed whenever the pool changes. This is for objectives only.
+        `pfc` does, and is refreshed whenever the pool changes.
+        ``"genome"``: ``function(individual)``. These last two are for objectives only.
+    maximize : bool, default=True
+        False if less is better. Values keep their own sign and units either way.
     title : str, optional
         For figures and reports; by default the name.
     needs : tuple of {"positive", "negative"}, default=("positive", "negative")
@@ -41,17 +45,22 @@ class Objective:
     >>> from deap_imbalance.metrics import report
     >>> report([0, 0, 1], [0, 1, 1], metrics=[Objective("mcc", matthews_corrcoef)])["mcc"]
     0.5
+    >>> Objective("rows", len, uses="genome", maximize=False).function([3, 7, 12])
+    3
     """
 
     name: str
     function: Callable[..., Any]
-    uses: Literal["labels", "scores", "confusions", "failures"] = "labels"
+    uses: Literal["labels", "scores", "confusions", "failures", "genome"] = "labels"
     _: KW_ONLY
+    maximize: bool = True
     title: str | None = None
     needs: tuple[str, ...] = ("positive", "negative")
 
     def __post_init__(self) -> None:
-        check_choice("value of uses", self.uses, ["labels", "scores", "confusions", "failures"])
+        check_choice(
+            "value of uses", self.uses, ["labels", "scores", "confusions", "failures", "genome"]
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # Without the options left at their defaults, so that a new one changes no fingerprint.
@@ -103,5 +112,8 @@ def as_objective(metric: Any, kind: str = "objective") -> Objective:
             f"each {kind} is a name, a function or Objective(name, function), not {metric!r}"
         )
     answers = "".join(list(inspect.signature(metric).parameters)[1:2])
-    takes_scores = "score" in answers or "prob" in answers
-    return Objective(metric.__name__, metric, "scores" if takes_scores else "labels")
+    name = metric.__name__
+    # Some versions of scikit-learn's log_loss call its probabilities y_pred.
+    takes_scores = "score" in answers or "prob" in answers or name == "log_loss"
+    is_loss = name.endswith(("_loss", "_error"))
+    return Objective(name, metric, "scores" if takes_scores else "labels", maximize=not is_loss)

@@ -6,16 +6,18 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from deap.base import Toolbox
 
-from ..tools import Evolution, History, RandomStates, evaluation_of
+from ..tools import Evolution, RandomStates
 from ._disk import locked
 from ._fingerprint import run_fingerprints
-from ._state import FILE_NAME, Snapshot, read_format, read_state, write_state
+from ._state import FILE_NAME, HELD_OUT, Snapshot, read_format, read_state, write_state
 
 # The loop runs this many times as long as the last write took before the next: a cost of 2.5%.
 _WORK_PER_WRITE = 40
@@ -27,7 +29,8 @@ class Checkpoint:
 
     The last whole generation is written as often as costs 2.5% of the time, and always when the
     run ends, fails or gets SIGINT or SIGTERM. The file is plain data. It holds fingerprints of
-    the data, the learner and the operators, and a run in which one differs is refused.
+    the data, the learner and the operators, and a run in which one differs is refused. A generation
+    that ``max_evaluations`` cut short is bred again in full under a larger budget.
 
     Parameters
     ----------
@@ -59,11 +62,24 @@ class Checkpoint:
 
     @contextmanager
     def attach(
-        self, toolbox: Toolbox, settings: dict[str, Any], states: RandomStates, ngen: int
+        self,
+        toolbox: Toolbox,
+        settings: dict[str, Any],
+        states: RandomStates,
+        ngen: float,
+        budget: float,
+        start: list[Any],
+        held_out: tuple[Any, Any] | None,
+        hall: Any,
     ) -> Iterator[Evolution]:
         """Give the loop the saved run or a new one, and save it on the way out."""
-        self._toolbox, self._fingerprints = toolbox, run_fingerprints(toolbox, settings)
-        restore = partial(read_state, self.folder, toolbox, self._fingerprints, states)
+        genomes = list(map(getattr(toolbox, "encode", list), start))
+        settings = settings | {"first population": genomes}
+        if held_out is not None:  # By their labels, since a table has too many equal spellings.
+            settings[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
+        self._toolbox, self._hall = toolbox, hall
+        self._fingerprints = run_fingerprints(toolbox, settings)
+        restore = partial(read_state, self.folder, toolbox, self._fingerprints, states, hall)
         if self.read_only:
             yield restore()
             return
@@ -71,35 +87,32 @@ class Checkpoint:
             stack.enter_context(locked(self.folder))
             for abandoned in self.folder.glob(".checkpoint.*.partial.npz"):
                 abandoned.unlink()
-            run = restore() if (self.folder / FILE_NAME).exists() else Evolution()
+            run = restore(budget) if (self.folder / FILE_NAME).exists() else Evolution()
             self._format = self.format
             if run.generation > ngen:
                 raise ValueError(
                     f"{self.folder} is already at generation {run.generation}, "
                     f"past the {ngen} asked for"
                 )
+            if run.history and (spent := run.history.evaluations[-1]) > budget:
+                raise ValueError(
+                    f"{self.folder} has already spent {spent} evaluations, "
+                    f"past the {budget} asked for"
+                )
             if _can_catch_sigterm():
                 signal.signal(signal.SIGTERM, _exit)
                 stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
             stack.callback(self._write)
+            self._latest = Snapshot.of(run, hall, states) if run.history else None
             self._next_write = time.monotonic() + _FIRST_WRITE_AFTER
             yield run
 
-    def record(self, run: Evolution, states: RandomStates) -> None:
-        """Take note of a whole generation of the attached loop, and write it if one is due."""
-        distinct = {id(each): each for each in run.archive + run.population}
-        position = {identity: number for number, identity in enumerate(distinct)}
-        self._unwritten = Snapshot(
-            individuals=list(distinct.values()),
-            fitnesses=[
-                (i.fitness.wvalues, evaluation_of(i), getattr(i.fitness, "crowding_dist", None))
-                for i in distinct.values()
-            ],
-            population=[position[id(survivor)] for survivor in run.population],
-            archived=len(run.archive),
-            history=History(run.history, run.history.objectives, run.history.weights),
-            states=states.states,
-        )
+    def record(self, run: Evolution, states: RandomStates, *, cut_short: bool) -> None:
+        """Take note of a generation of the attached loop, and write it if one is due."""
+        snapshot = Snapshot.of(run, self._hall, states)
+        if cut_short:
+            snapshot = replace(snapshot, cut_short=True, previous=self._latest)
+        self._unwritten = self._latest = snapshot
         if time.monotonic() >= self._next_write:
             self._write()
 

@@ -42,11 +42,12 @@ def new_toolbox(
     objective_names: Sequence[str],
     inputs: dict[str, Any],
     rescore: Callable[[Any], None] | None = None,
+    weights: Sequence[float] | None = None,
 ) -> Toolbox:
     """Return a toolbox for flat genomes of JSON values, with NSGA-II selection.
 
-    The caller adds ``mate``, ``mutate``, ``key`` and ``combine``. `inputs` names everything that
-    `evaluate` depends on; a checkpoint refuses to continue if one of them has changed.
+    The caller adds ``mate``, ``mutate``, ``key``, ``combine`` and ``held_out``. `inputs` names
+    everything that `evaluate` depends on; a checkpoint refuses to continue if one has changed.
     """
     toolbox = Toolbox()
     toolbox.objective_names = tuple(objective_names)
@@ -62,5 +63,5 @@ def new_toolbox(
     if rescore is not None:
         toolbox.register("rescore", rescore)
     toolbox.register("encode", list)
-    toolbox.register("decode", Individual, n_objectives=len(objective_names))
+    toolbox.register("decode", Individual, n_objectives=len(objective_names), weights=weights)
     return toolbox

@@ -1,12 +1,15 @@
 """The record of a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from deap.tools import Logbook
+from numpy.typing import ArrayLike
+
+from ._indicators import hypervolume, igd_plus, reference_point
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,10 @@ class Generation:
         0 on the Pareto front.
     evaluations : int
         How many individuals were evaluated for this generation.
+    held_out : ndarray of shape (individuals on the front, objectives) or None
+        The individuals of `front`, in its order, scored on the run's held-out rows.
+    stats : dict or None
+        What the run's ``stats`` compiled.
 
     Examples
     --------
@@ -34,6 +41,8 @@ class Generation:
     values: np.ndarray
     ranks: np.ndarray
     evaluations: int
+    held_out: np.ndarray | None = None
+    stats: dict[str, Any] | None = None
 
     @property
     def front(self) -> np.ndarray:
@@ -80,6 +89,74 @@ class History(list[Generation]):
     def __repr__(self) -> str:
         return f"<History of {len(self)} generations on {', '.join(self.objectives)}>"
 
+    @property
+    def evaluations(self) -> np.ndarray:
+        """How many evaluations had been spent by the end of each generation."""
+        return np.cumsum([generation.evaluations for generation in self], dtype=int)
+
+    def hypervolume(self, reference: ArrayLike | None = None, held_out: bool = False) -> np.ndarray:
+        """Return the volume that each generation's front dominates; more is better.
+
+        Parameters
+        ----------
+        reference : array-like of shape (objectives,), optional
+            The worst corner, in the objectives' own units. By default this run's
+            `reference_point`; runs that are compared need the same one.
+        held_out : bool, default=False
+            Use the fronts' values on the held-out rows. A generation without them has NaN.
+
+        Returns
+        -------
+        ndarray of shape (generations,)
+
+        Examples
+        --------
+        >>> first = Generation(0, np.array([[0.5, 1.0], [1.0, 3.0]]), np.array([0, 0]), 2)
+        >>> History([first], ["recall", "size"], weights=[1, -1]).hypervolume([0, 4])
+        array([2.])
+        """
+        corner = reference_point([self]) if reference is None else reference
+        return self._measure(hypervolume, corner, 1, held_out)
+
+    def igd_plus(self, reference: ArrayLike, held_out: bool = False) -> np.ndarray:
+        """Return how far each generation's front falls short of another; less is better.
+
+        Parameters
+        ----------
+        reference : array-like of shape (points, objectives)
+            The true front, or the best known, in the objectives' own units.
+        held_out : bool, default=False
+            As in `hypervolume`.
+
+        Returns
+        -------
+        ndarray of shape (generations,)
+
+        Examples
+        --------
+        >>> first = Generation(0, np.array([[0.5, 1.0]]), np.array([0]), 1)
+        >>> History([first], ["recall", "size"], weights=[1, -1]).igd_plus([[0.75, 2]])
+        array([0.25])
+        """
+        return self._measure(igd_plus, reference, 2, held_out)
+
+    def _measure(
+        self, indicator: Callable[..., float], reference: ArrayLike, ndim: int, held_out: bool
+    ) -> np.ndarray:
+        signs, points = np.sign(self.weights), np.asarray(reference, dtype=float)
+        fits = points.ndim == ndim and points.size and points.shape[-1] == len(signs)
+        if not fits or not np.isfinite(points).all():
+            raise ValueError(
+                f"reference must be {'a point' if ndim == 1 else 'a list of points'} with a "
+                f"finite number for each of {', '.join(self.objectives)}"
+            )
+        fronts = [each.held_out if held_out else each.front for each in self]
+        if held_out and all(front is None for front in fronts):
+            raise ValueError("the run scored no held-out rows; give it `held_out=`")
+        return np.array(
+            [np.nan if each is None else indicator(signs * each, signs * points) for each in fronts]
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each individual of each generation."""
         sizes = [len(generation.ranks) for generation in self]
@@ -94,17 +171,26 @@ class History(list[Generation]):
         )
 
     def to_logbook(self) -> Logbook:
-        """Return a DEAP logbook with a chapter of minimum, mean and maximum for each objective."""
+        """Return a DEAP logbook of the run's ``stats``.
+
+        Without any, it has a chapter of minimum, mean and maximum for each objective.
+        """
         logbook = Logbook()
-        logbook.header = ["gen", "nevals", *self.objectives]
+        has_stats = any(generation.stats for generation in self)
+        record: dict[str, Any] = dict.fromkeys(self.objectives)
         for generation in self:
-            chapters = {
-                name: {"min": column.min(), "mean": column.mean(), "max": column.max()}
-                for name, column in zip(self.objectives, generation.values.T, strict=True)
-            }
-            logbook.record(gen=generation.number, nevals=generation.evaluations, **chapters)
-        for chapter in logbook.chapters.values():
-            chapter.header = ["min", "mean", "max"]
+            record = (
+                (generation.stats or {})
+                if has_stats
+                else {
+                    name: {"min": column.min(), "mean": column.mean(), "max": column.max()}
+                    for name, column in zip(self.objectives, generation.values.T, strict=True)
+                }
+            )
+            logbook.record(gen=generation.number, nevals=generation.evaluations, **record)
+        logbook.header = ["gen", "nevals", *record]
+        for name, chapter in logbook.chapters.items():
+            chapter.header = list(record.get(name, ()))
         return logbook
 
 
@@ -121,8 +207,8 @@ class Evolution:
         left the population is from its last pool; ``toolbox.rescore`` refreshes it.
     history : History
     stopped : str or None
-        Why the run ended: ``"generations"``, ``"target"``, ``"time"``, ``"exhausted"`` or
-        ``"callback"``. None until then.
+        Why the run ended: ``"generations"``, ``"evaluations"``, ``"target"``, ``"time"``,
+        ``"exhausted"`` or ``"callback"``. None until then.
 
     Examples
     --------
@@ -141,6 +227,11 @@ class Evolution:
     def generation(self) -> int:
         """The number of the latest generation."""
         return len(self.history) - 1
+
+    @property
+    def logbook(self) -> Logbook:
+        """The history as DEAP's loops return it; see `History.to_logbook`."""
+        return self.history.to_logbook()
 
     @property
     def front(self) -> list[Any]:

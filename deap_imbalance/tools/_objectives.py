@@ -43,10 +43,14 @@ class Objectives:
         The class codes, from 0, of the rows that members answer on.
     positive : int, default=1
         The code of the rare class.
+    n_classes : int, optional
+        Needed only if `y` may lack the last class.
 
     Attributes
     ----------
     names : tuple of str
+    weights : tuple of float
+        For an `Individual`: 1 for an objective that is maximised, and -1 for one that is not.
     pooled : list of (position, Objective)
         Those that depend on the pool.
     needs_scores : bool
@@ -65,16 +69,22 @@ class Objectives:
     """
 
     def __init__(
-        self, objectives: Sequence[str | Objective], y: ArrayLike, *, positive: int = 1
+        self,
+        objectives: Sequence[str | Objective],
+        y: ArrayLike,
+        *,
+        positive: int = 1,
+        n_classes: int = 2,
     ) -> None:
         is_one = isinstance(objectives, str | Objective) or callable(objectives)
         self._metrics = [as_objective(each) for each in ([objectives] if is_one else objectives)]
         self.names = tuple(metric.name for metric in self._metrics)
         if not self.names or len(set(self.names)) < len(self.names):
             raise ValueError(f"objectives must be one or more different names, not {self.names}")
+        self.weights = tuple(1.0 if metric.maximize else -1.0 for metric in self._metrics)
         self.needs_scores = any(m.uses == "scores" for m in self._metrics)
         self._y, self._positive = np.array(y, dtype=np.int64), positive
-        self._n_classes = max(2, int(self._y.max()) + 1)
+        self._n_classes = max(n_classes, int(self._y.max()) + 1)
         self.pooled = [
             (position, metric)
             for position, metric in enumerate(self._metrics)
@@ -92,6 +102,7 @@ class Objectives:
         probabilities: ArrayLike | None = None,
         validation: ArrayLike | None = None,
         *,
+        genomes: Sequence[Any] | None = None,
         shares: ArrayLike | None = None,
     ) -> list[Evaluation]:
         """Score members by their answers. Objectives of the pool are 0 until `rescore`.
@@ -104,6 +115,8 @@ class Objectives:
             As from ``predict_proba``.
         validation : array-like of bool, of shape (members, rows) or (rows,), optional
             The rows that each member is scored on; all by default. PFC uses every row.
+        genomes : sequence of individuals, optional
+            The members, for objectives that use the genome.
         shares : array-like, optional
             Another name for `probabilities`.
 
@@ -139,6 +152,10 @@ class Objectives:
                     self._from_scores(metric, self._y[rows], answers[rows])
                     for answers, rows in zip(np.asarray(probabilities), counted, strict=True)
                 ]
+            elif metric.uses == "genome":
+                if genomes is None:
+                    raise ValueError(f"the objective {metric.name!r} needs the members' genomes")
+                line[:] = [metric.function(genome) for genome in genomes]
         for name, line in zip(self.names, values, strict=True):
             if np.isnan(line).any():
                 raise ValueError(f"the objective {name!r} gave NaN")
@@ -181,6 +198,14 @@ class Objectives:
             if isinstance(fitness, Fitness):
                 fitness._peers = peers
         self._last_rescored = [individual.fitness.wvalues for individual in pool]
+
+    def among(self, evaluations: Sequence[Evaluation]) -> np.ndarray:
+        """Return members x objectives, with those of the pool measured among these members."""
+        values = np.array(evaluations, dtype=float)
+        failures = np.array([evaluation.outputs for evaluation in evaluations])
+        for at, metric in self.pooled:
+            values[:, at] = metric.function(failures, self._recoded(self._y))
+        return values
 
     def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
         """Score `fitnesses` in a pool whose `outputs` end with their own."""

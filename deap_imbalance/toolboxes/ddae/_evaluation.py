@@ -1,8 +1,8 @@
 """Scoring a partition on held-out rows, and refitting partitions on all the rows."""
 
 from collections import Counter
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from ...learners.ddae import (
     weighted_votes,
 )
 from ...tools import Objective, Objectives
+from .._held_out import held_out_codes
 
 _ENTRY_OVERHEAD = 500  # Bytes of Python objects around each cached block.
 # The even cut-off counts for this many held-out positive rows.
@@ -57,7 +58,8 @@ class PartitionEvaluator:
         self._truth = self._is_positive[held_out]
         self._fitted_on = ~held_out[~self._is_positive]  # For each gene.
         self._objectives = Objectives(objectives, self._truth)
-        self.names = self._objectives.names
+        self._asked = objectives
+        self.names, self.weights = self._objectives.names, self._objectives.weights
         self._among_blocks = {
             position: metric.function for position, metric in self._objectives.pooled
         }
@@ -80,14 +82,31 @@ class PartitionEvaluator:
         self._start()
 
     def __call__(self, individual: Sequence[int]) -> Evaluation:
+        return self._score(self._objectives, self._truth, None, individual)
+
+    def on_rows(self, X: Any, y: Any) -> Callable[[Sequence[int]], Evaluation]:
+        """Return an ``evaluate`` that scores the same blocks and weights on other rows."""
+        truth = held_out_codes(self._schema, X, y) == self._schema.positive
+        Z = self._schema.encoder.transform(X)
+        vote = lru_cache(self._cached_blocks)(lambda chunk: self._inner_block(chunk).votes(Z))
+        return partial(self._score, Objectives(self._asked, truth), truth, vote)
+
+    def _score(
+        self,
+        objectives: Objectives,
+        truth: np.ndarray,
+        vote: Callable[[bytes], np.ndarray] | None,
+        individual: Sequence[int],
+    ) -> Evaluation:
         votes, confusions = self._trials(individual)
-        positive_votes = votes.sum(axis=0)
-        probabilities = weighted_votes(
-            positive_votes, len(votes), self._weights(positive_votes / len(votes), confusions)
-        )
-        values = list(self._objectives.evaluate([probabilities.argmax(axis=1)], [probabilities])[0])
+        weights = self._weights(votes.sum(axis=0) / len(votes), confusions)
+        if vote is not None:
+            votes = np.array([vote(chunk) for chunk in self._inner_chunks(individual)])
+        probabilities = weighted_votes(votes.sum(axis=0), len(votes), weights)
+        predicted = probabilities.argmax(axis=1)
+        values = list(objectives.evaluate([predicted], [probabilities], genomes=[individual])[0])
         for position, measure in self._among_blocks.items():
-            values[position] = float(np.mean(measure(votes != self._truth, self._truth * 1)))
+            values[position] = float(np.mean(measure(votes != truth, truth * 1)))
             if np.isnan(values[position]):
                 raise ValueError(f"the objective {self.names[position]!r} gave NaN")
         return Evaluation(values)
@@ -120,19 +139,24 @@ class PartitionEvaluator:
 
     def _trials(self, individual: Sequence[int]) -> tuple[np.ndarray, tuple[Confusion, ...]]:
         """Return blocks x held-out rows of votes, and each block's confusion."""
-        inner = (chunk[self._fitted_on[chunk]] for chunk in self._chunks(individual))
-        votes, confusions = zip(*(self._trial(chunk.tobytes()) for chunk in inner), strict=True)
+        votes, confusions = zip(*map(self._trial, self._inner_chunks(individual)), strict=True)
         return np.array(votes), confusions
 
+    def _inner_chunks(self, individual: Sequence[int]) -> list[bytes]:
+        return [chunk[self._fitted_on[chunk]].tobytes() for chunk in self._chunks(individual)]
+
     def _run_trial(self, chunk: bytes) -> tuple[np.ndarray, Confusion]:
+        block = self._inner_block(chunk)
+        return block.votes(self._validation), block.confusion
+
+    def _inner_block(self, chunk: bytes) -> Any:
         if self._fit_inner is None:
             self._fit_inner = BlockFitter(
                 self._X[self._is_positive & ~self._held_out],
                 self._X[~self._is_positive & ~self._held_out],
                 self._settings,
             )
-        block = self._fit_inner(self._inner_place[np.frombuffer(chunk, np.intp)])
-        return block.votes(self._validation), block.confusion
+        return self._fit_inner(self._inner_place[np.frombuffer(chunk, np.intp)])
 
     def _chunks(self, individual: Sequence[int]) -> list[np.ndarray]:
         """Return each block's genes, in an order that does not depend on the blocks' numbers."""

@@ -247,12 +247,13 @@ def block_partitions(
     evaluator = PartitionEvaluator(
         training, held_out, settings, objectives, tune_weights=tune_weights, cache_size=cache_size
     )
-    container = partial(Individual, n_objectives=len(evaluator.names))
+    container = partial(Individual, n_objectives=len(evaluator.names), weights=evaluator.weights)
     inputs = {"ddae": ddae, "objectives": objectives, "tune_weights": tune_weights}
     toolbox = new_toolbox(
         individual=partial(initPartition, container, len(strata), settings.n_blocks, strata),
         evaluate=evaluator,
         objective_names=evaluator.names,
+        weights=evaluator.weights,
         inputs=data_inputs(table) | inputs | {"validation rows": validation_rows},
     )
     toolbox.negative_rows = row_numbers[negative_rows]
@@ -262,6 +263,7 @@ def block_partitions(
     toolbox.register("mutate", mutSwapRows, strata=strata)
     toolbox.register("key", _key)
     toolbox.register("combine", evaluator.combine)
+    toolbox.register("held_out", evaluator.on_rows)
     return toolbox
 
 

@@ -22,6 +22,7 @@ from ...learners import FittedModel
 from ...learners.ensemble import LEARNERS, VIEWS, CalibratedMean, Calibration, CrossFitter, Recipe
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
+from .._held_out import HeldOutEvaluator
 from .._thresholds import check_threshold, class_weights
 from ._choice import choose_members
 
@@ -138,9 +139,20 @@ class _Evaluator:
 
     def batch(self, individuals: Sequence[Sequence[Any]]) -> list[Evaluation]:
         odds = np.array([self.fitter.fit(self._recipe(each))[1] for each in individuals])
+        return self.objectives.evaluate(*self._outputs(odds), genomes=individuals)
+
+    def answer(self, individuals: Sequence[Sequence[Any]], Z: np.ndarray) -> Any:
+        members = [self.fitter.fit(self._recipe(each))[0] for each in individuals]
+        used = {member.recipe.view for member in members}
+        viewed = {view: self.fitter.views.apply(view, Z) for view in used}
+        return self._outputs(
+            np.array([each.log_odds(viewed[each.recipe.view]) for each in members])
+        )
+
+    def _outputs(self, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if len(self.schema.classes) == 2:
             odds = np.concatenate([-odds, odds] if self.schema.positive else [odds, -odds], axis=2)
-        return self.objectives.evaluate(odds.argmax(axis=2), expit(odds))
+        return odds.argmax(axis=2), expit(odds)
 
     def combine(
         self, individuals: Sequence[Sequence[Any]], threshold: str, cost_ratio: float | None
@@ -240,13 +252,14 @@ def ensemble_members(
     fitter = CrossFitter(training, folds=folds, sample_size=sample_size, seed=seed)
     scoring = Objectives(objectives, fitter.y[fitter.scored], positive=training.schema.positive)
     evaluator = _Evaluator(fitter, scoring, training.schema)
-    container = partial(Individual, n_objectives=len(scoring.names))
+    container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
     inputs = {"objectives": objectives, "folds": folds, "sample_size": sample_size, "seed": seed}
     toolbox = new_toolbox(
         individual=partial(initRecipe, container, training.X.shape[1]),
         evaluate=evaluator,
         rescore=partial(scoring.rescore, evaluate=evaluator),
         objective_names=scoring.names,
+        weights=scoring.weights,
         inputs=data_inputs(training) | inputs,
     )
     # The three views, and the temporaries behind one; then the members' scores in a batch.
@@ -257,4 +270,5 @@ def ensemble_members(
     toolbox.register("key", tuple)
     toolbox.register("combine", evaluator.combine, threshold=threshold, cost_ratio=cost_ratio)
     toolbox.register("describe", evaluator.describe)
+    toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, training.schema, objectives)
     return toolbox

@@ -24,6 +24,7 @@ from ...learners.svm import SVMCommittee, SVMTrainer
 from ...parallel import Map, equal_batches
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
+from .._held_out import HeldOutEvaluator
 
 # With groups, the share of each class that no sample may draw from.
 _HELD_OUT_SHARE = 0.1
@@ -140,7 +141,7 @@ class _Evaluator:
         predicted, probabilities = self.trainer.outputs(
             samples, probabilities=self.objectives.needs_scores
         )
-        return self._score(samples, predicted, probabilities)
+        return self._score(individuals, samples, predicted, probabilities)
 
     def _spread(self, individuals: list[Any], map: Map, n_workers: int) -> list[Evaluation]:
         """Give each worker some members to fit, and then some rows to apply them all to.
@@ -159,7 +160,7 @@ class _Evaluator:
         each = min(4, max(1, n_rows // (n_workers * _ROWS_WORTH_A_COMMITTEE)))
         spans = equal_batches(n_rows, each * n_workers)
         predicted = map([committee] * len(spans), spans, method="_predict")
-        return self._score(samples, np.hstack(predicted), None)
+        return self._score(individuals, samples, np.hstack(predicted), None)
 
     def _fit(self, samples: list[np.ndarray]) -> Any:
         return self.trainer.fit(samples)
@@ -168,12 +169,20 @@ class _Evaluator:
         return committee.outputs(self.trainer.X[rows], probabilities=False).predicted
 
     def _score(
-        self, samples: list[np.ndarray], predicted: np.ndarray, probabilities: np.ndarray | None
+        self,
+        individuals: Sequence[Any],
+        samples: list[np.ndarray],
+        predicted: np.ndarray,
+        probabilities: np.ndarray | None,
     ) -> list[Evaluation]:
         validation = np.tile(self.validates, (len(samples), 1))
         for outside, rows in zip(validation, samples, strict=True):
             outside[self.originals[rows]] = False
-        return self.objectives.evaluate(predicted, probabilities, validation)
+        return self.objectives.evaluate(predicted, probabilities, validation, genomes=individuals)
+
+    def answer(self, individuals: Sequence[Sequence[int]], Z: np.ndarray) -> Any:
+        committee = self.trainer.fit([self._rows(individual) for individual in individuals])
+        return committee.outputs(Z, probabilities=self.objectives.needs_scores)
 
     def combine(self, individuals: Sequence[Sequence[int]]) -> FittedModel:
         committee = self.trainer.fit([self._rows(individual) for individual in individuals])
@@ -285,7 +294,7 @@ def balanced_samples(
 
     scoring = Objectives(objectives, training.y, positive=schema.positive)
     evaluator = _Evaluator(trainer, scoring, schema, training.originals, held_out, validates)
-    container = partial(Individual, n_objectives=len(scoring.names))
+    container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
     inputs = {"learner": learner, "objectives": objectives, "sample_share": sample_share}
     inputs |= {"C": float(C), "gamma": gamma and float(gamma), "validation groups": held_out}
     toolbox = new_toolbox(
@@ -293,6 +302,7 @@ def balanced_samples(
         evaluate=evaluator,
         rescore=partial(scoring.rescore, evaluate=evaluator),
         objective_names=scoring.names,
+        weights=scoring.weights,
         inputs=data_inputs(training) | inputs,
     )
     toolbox.class_rows = class_rows
@@ -301,6 +311,7 @@ def balanced_samples(
     toolbox.register("mutate", mutBalancedSegment, class_rows=class_rows)
     toolbox.register("key", frozenset)
     toolbox.register("combine", evaluator.combine)
+    toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     return toolbox
 
 

@@ -1,0 +1,53 @@
+"""How good a front is, as one number."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import moocore
+import numpy as np
+
+
+def hypervolume(front: np.ndarray, reference: np.ndarray) -> float:
+    """Return the volume that maximised points dominate above a reference point."""
+    gains = front[(front > reference).all(axis=1)] - reference
+    if not len(gains) or gains.shape[1] == 1 or np.isinf(gains).any():
+        return float(gains.max(initial=0))
+    return moocore.hypervolume(-gains, ref=np.zeros(len(reference)))
+
+
+def igd_plus(front: np.ndarray, targets: np.ndarray) -> float:
+    """Return the mean distance by which maximised points fall short of each target."""
+    if front.shape[1] == 1:
+        return float(np.maximum(targets - front.max(), 0).mean())
+    return moocore.igd_plus(-front, ref=-targets)
+
+
+def reference_point(histories: Iterable[Any]) -> np.ndarray:
+    """Return a reference point under which several runs' hypervolumes can be compared.
+
+    It is 0 for an objective that is maximised and never negative, such as an accuracy. For any
+    other it lies a tenth of the range beyond the worst value that survived in any generation.
+
+    Parameters
+    ----------
+    histories : iterable of History
+
+    Returns
+    -------
+    ndarray of shape (objectives,)
+        In the objectives' own units.
+
+    Examples
+    --------
+    >>> from deap_imbalance.tools import Generation, History
+    >>> first = Generation(0, np.array([[0.9, 20.0], [0.8, 10.0]]), np.array([0, 0]), 2)
+    >>> reference_point([History([first], ["recall", "size"], weights=[1, -1])]).tolist()
+    [0.0, 21.0]
+    """
+    histories = list(histories)
+    signs = np.sign(histories[0].weights)
+    values = signs * np.concatenate([each.values for history in histories for each in history])
+    finite = np.ma.masked_invalid(values)
+    worst, best = finite.min(axis=0).filled(0), finite.max(axis=0).filled(0)
+    beyond = worst - np.where(best > worst, (best - worst) / 10, 1)
+    return signs * np.where((signs > 0) & (worst >= 0), 0, beyond)
