@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -15,33 +16,23 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from .._checks import check_choice, check_count
+from .._checks import check_choice, check_count, check_rate
 from ..runs import Checkpoint
-from ..toolboxes.search import (
-    Candidates,
-    TunedModel,
-    error_of,
-    hyperparameters,
-    is_routing,
-    is_table,
-    read_scoring,
-    sampler_problem,
-    score_model,
-)
+from ..toolboxes import search
 from ..tools import Evolution, Objective, assign, evaluation_of
 from ._base import EvolvingClassifier
-from ._search_results import cv_results
 
 _DEFAULT_SCORING = ("balanced_accuracy", "pfc")
 _RULES = ("compromise", "vote")
 
 
+@dataclass(eq=False, repr=False)
 class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     """Cross-validated search for the hyperparameters that trade objectives off best.
 
     Every candidate is fitted on the same folds, resampling only their training rows. One that
-    raises is recorded with its error and never wins. A table with categories or holes is encoded
-    inside each fold, unless the estimator can read it by itself.
+    raises is recorded with its error and never wins. A table with categories or missing values is
+    encoded inside each fold, unless the estimator can read it by itself.
 
     Parameters
     ----------
@@ -58,8 +49,12 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     cv : int, splitter or list of (train, test), default=5
         A number gives unshuffled stratified folds, fewer if a class cannot reach them all.
     refit : bool, str or callable, default=True
-        What ``predict`` uses: True for the best in the first objective, a rule of `pick`, or a
+        Which candidate is best: True for the best in the first objective, a rule of `pick`, or a
         function from ``cv_results_`` to a row. With False nothing is fitted on all the rows.
+    average_best : float, default=0.1
+        Where `refit` is True or an objective, ``predict`` averages the probabilities of this
+        fraction of the candidates, the best in it. With 0, or under 20 candidates at the default,
+        it uses `best_estimator_` alone.
     population_size : int, default=20
     generations : int, default=16
     offspring_size : int, optional
@@ -113,41 +108,26 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     (267,)
     """
 
+    estimator: Any
+    space: Any = None
+    _: KW_ONLY
+    scoring: Any = _DEFAULT_SCORING
+    cv: Any = 5
+    refit: Any = True
+    average_best: float = 0.1
+    population_size: int = 20
+    generations: int = 16
+    offspring_size: int | None = None
+    crossover_rate: float = 0.9
+    mutation_rate: float = 1.0
+    positive: Any = None
+    keep_copies: bool = False
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    _FORMAT_1: ClassVar = {"keep_copies": True, "average_best": 0}
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
-
-    def __init__(
-        self,
-        estimator: Any,
-        space: Any = None,
-        *,
-        scoring: Any = _DEFAULT_SCORING,
-        cv: Any = 5,
-        refit: Any = True,
-        population_size: int = 20,
-        generations: int = 16,
-        offspring_size: int | None = None,
-        crossover_rate: float = 0.9,
-        mutation_rate: float = 1.0,
-        positive: Any = None,
-        keep_copies: bool = False,
-        n_jobs: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.space = space
-        self.scoring = scoring
-        self.cv = cv
-        self.refit = refit
-        self.population_size = population_size
-        self.generations = generations
-        self.offspring_size = offspring_size
-        self.crossover_rate = crossover_rate
-        self.mutation_rate = mutation_rate
-        self.positive = positive
-        self.keep_copies = keep_copies
-        self.n_jobs = n_jobs
-        self.random_state = random_state
 
     def fit(
         self,
@@ -160,23 +140,13 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         callback: Callable[[Evolution], Any] | None = None,
         **params: Any,
     ) -> Self:
-        """Search on the training rows.
+        """Search on a table, or on whatever else `estimator` takes, such as texts or a kernel.
 
-        Parameters
-        ----------
-        X : array-like, DataFrame, sparse matrix or list
-            A table, or whatever else `estimator` takes, such as texts or a precomputed kernel.
-        y, groups, map, checkpoint, callback
-            As for `deap_imbalance.MOGASampClassifier`.
-        **params
-            For the estimator's ``fit``, cut to each fold. ``sample_weight`` also weights the
-            scorers. With metadata routing on, each goes to whatever has requested it.
-
-        Returns
-        -------
-        self
+        `params` are cut to each fold for the estimator's ``fit``, and ``sample_weight`` also
+        weights the scorers. With metadata routing on, each goes to whatever has requested it.
+        The other arguments are as for `deap_imbalance.MOGASampClassifier`.
         """
-        if is_routing():
+        if search.is_routing():
             process_routing(self, "fit", **params)  # Refuses what nothing has requested.
         self._fit_params = params
         try:
@@ -184,7 +154,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         finally:
             del self._fit_params
 
-    def pick(self, rule: str | int) -> TunedModel:
+    def pick(self, rule: str | int) -> search.TunedModel:
         """Return a fitted classifier from the Pareto set, without fitting or changing anything.
 
         Parameters
@@ -207,25 +177,25 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         else:
             check_choice("rule", rule, [*self.front_.columns, *_RULES])
             rows = self._rows_for(rule)
-        return TunedModel(self.model_.schema, [members[row] for row in rows], self.model_.tabular)
+        chosen = [members[row] for row in rows]
+        return search.TunedModel(self.model_.schema, chosen, self.model_.tabular, vote=True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> float:
         """Return the objective behind `best_score_` on these rows; for PFC, balanced accuracy."""
         self._check_refitted()
         params |= {} if sample_weight is None else {"sample_weight": sample_weight}
-        if params.keys() - {"sample_weight"} and not is_routing():
+        if params.keys() - {"sample_weight"} and not search.is_routing():
             raise TypeError(f"score takes {list(params)} only with enable_metadata_routing=True")
-        return score_model(self._scoring, self._objective, self.model_, X, column_or_1d(y), params)
+        y = column_or_1d(y)
+        return search.score_model(self._scoring, self._objective, self.model_, X, y, params)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Return the routes to the estimator and the scorers; ``groups`` is the search's own."""
-        fitting = MethodMapping().add(caller="fit", callee="fit")
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        fitting, calls = MethodMapping().add(caller="fit", callee="fit"), MethodMapping()
         router.add(estimator=self.estimator, method_mapping=fitting)
-        calls = (
-            MethodMapping().add(caller="fit", callee="score").add(caller="score", callee="score")
-        )
-        for name, scorer in read_scoring(self._scoring).items():
+        calls.add(caller="fit", callee="score").add(caller="score", callee="score")
+        for name, scorer in search.read_scoring(self._scoring).items():
             if callable(scorer):
                 router.add(**{f"scorer {name}": scorer}, method_mapping=calls)
         return router
@@ -246,18 +216,11 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         check_is_fitted(self, "model_", msg="This %(name)s has no model, as refit is False.")
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
-        toolbox = hyperparameters(
-            X,
-            y,
-            estimator=self.estimator,
-            space=self.space,
-            objectives=self._scoring,
-            cv=self.cv,
-            groups=groups,
-            params=self._fit_params,
-            positive=self.positive,
-            keep_copies=self.keep_copies,
-            random_state=seed,
+        check_rate("average_best", self.average_best)
+        names = "estimator", "space", "cv", "positive", "keep_copies"
+        options: Any = {name: getattr(self, name) for name in names} | {"params": self._fit_params}
+        toolbox = search.hyperparameters(
+            X, y, objectives=self._scoring, groups=groups, random_state=seed, **options
         )
         if not isinstance(self.refit, bool) and not callable(self.refit):
             check_choice("value of refit", self.refit, [*toolbox.objective_names, *_RULES])
@@ -271,13 +234,13 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         return {"lambda_": children, "archive": True, "retries": 10}
 
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
-        candidates: Candidates = toolbox.evaluate.func
+        candidates: search.Candidates = toolbox.evaluate.func
         archive = [toolbox.clone(individual) for individual in evolution.archive]
         fitted: dict[int, Any] = {}
         # One that worked on the folds may still raise on all the rows, and so change the front.
         while True:
-            if all(map(error_of, archive)):
-                candidates.raise_cause(archive[0], len(archive))
+            if all(map(search.error_of, archive)):
+                _raise_cause(candidates, archive)
             toolbox.rescore(archive)
             chosen = self._tabulate(archive, candidates)
             if self.refit is False:
@@ -302,7 +265,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         self.classes_ = candidates.schema.classes
         for name in "best_estimator_", "pareto_estimators_", "model_", "n_features_in_":
             self.__dict__.pop(name, None)
-        if is_table(candidates.X):
+        if tabular := search.is_table(candidates.X):
             self._copy_input_attributes(candidates.schema.encoder)
         elif hasattr(best := fitted.get(self.best_index_), "n_features_in_"):
             self._copy_input_attributes(best)
@@ -310,16 +273,17 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             return
         self.best_estimator_ = fitted[self.best_index_]
         self.pareto_estimators_ = [fitted[row] for row in self.front_.index]
-        self.model_ = candidates.model([fitted[row] for row in chosen])
+        members = [fitted[row] for row in chosen]
+        self.model_ = search.TunedModel(candidates.schema, members, tabular, self.refit == "vote")
 
-    def _tabulate(self, archive: list[Any], candidates: Candidates) -> list[int]:
+    def _tabulate(self, archive: list[Any], candidates: search.Candidates) -> list[int]:
         """Set what follows from the scores alone, and return the rows that `refit` chooses."""
         names = list(candidates.scorers)
         lone = isinstance(self.scoring, str | Objective)
         keys = {name: "score" if lone else name for name in names}
         params = [clone(candidates.space.params(genome), safe=False) for genome in archive]
         self.n_splits_ = len(candidates.splits)
-        results = cv_results(params, [*map(evaluation_of, archive)], keys, self.n_splits_)
+        results = search.cv_results(params, [*map(evaluation_of, archive)], keys, self.n_splits_)
         self.cv_results_ = results
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
         front = means[results["rank_pareto"] == 1].rename_axis("candidate")
@@ -334,6 +298,10 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         else:
             chosen = self._rows_for(names[0] if isinstance(self.refit, bool) else self.refit)
         self._objective = self.refit if self.refit in names else names[0]
+        if self.refit is True or self.refit in names:
+            ranked = means[self._objective].dropna().sort_values(ascending=False, kind="stable")
+            count = max(int(self.average_best * len(means) + 1e-9), 1)
+            chosen = [*chosen, *ranked.index.drop(chosen).tolist()][:count]
         self.best_index_, self.best_params_ = chosen[0], params[chosen[0]]
         self.best_score_ = float(means.loc[self.best_index_, self._objective])
         return chosen
@@ -346,6 +314,18 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             return front.index.tolist()
         shortfalls = ((front.max() - front) / (front.max() - front.min())).fillna(0)
         return [int(front.index[np.linalg.norm(shortfalls, axis=1).argmin()])]
+
+
+def _raise_cause(candidates: search.Candidates, failed: list[Any]) -> None:
+    """Raise what the first candidate raised, of which only the text was kept."""
+    try:
+        candidates.cross_validate(failed[0])
+        candidates.fit(failed[0])
+    except Exception as error:
+        params = candidates.space.params(failed[0])
+        error.add_note(f"All {len(failed)} candidates failed; this was {params}.")
+        raise
+    raise ValueError(f"all candidates failed, the first with {search.error_of(failed[0])}")
 
 
 def sampler_search(learner: Any = None, samplers: Any = None, **options: Any) -> ParetoSearchCV:
@@ -375,4 +355,4 @@ def sampler_search(learner: Any = None, samplers: Any = None, **options: Any) ->
     >>> sorted(search.fit(*data.load("spect")).best_params_)
     ['learner__C', 'sampler', 'sampler__k_neighbors', 'sampler__sampling_strategy']
     """
-    return ParetoSearchCV(*sampler_problem(learner, samplers), **options)
+    return ParetoSearchCV(*search.sampler_problem(learner, samplers), **options)

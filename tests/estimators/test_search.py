@@ -19,7 +19,14 @@ from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, make_scorer, matthews_corrcoef, recall_score, roc_auc_score
+from sklearn.metrics import (
+    f1_score,
+    log_loss,
+    make_scorer,
+    matthews_corrcoef,
+    recall_score,
+    roc_auc_score,
+)
 from sklearn.model_selection import (
     FixedThresholdClassifier,
     GridSearchCV,
@@ -137,6 +144,26 @@ def test_picking_and_voting(traded):
         assert np.array_equal(refitted.predict_proba(X), traded.pick(rule).predict_proba(X))
     with pytest.raises(ValueError, match="not in the Pareto set"):
         traded.pick(99)
+
+
+def test_the_best_few_are_averaged_and_the_best_one_is_kept():
+    space = {"var_smoothing": np.geomspace(0.01, 9, 20)}
+    fitted = search(GaussianNB(), space, scoring="neg_log_loss", population_size=20).fit(X, y)
+    grid = GridSearchCV(GaussianNB(), space, scoring="neg_log_loss", cv=3).fit(X, y)
+    best = np.array(grid.cv_results_["params"])[grid.cv_results_["rank_test_score"] <= 2]
+    mean = np.mean([GaussianNB(**each).fit(X, y).predict_proba(X) for each in best], axis=0)
+    assert fitted.predict_proba(X) == pytest.approx(mean)
+    assert mean != pytest.approx(grid.predict_proba(X))
+    assert fitted.score(X, y) == pytest.approx(-log_loss(y, mean))
+    assert fitted.best_params_ == grid.best_params_
+    for alone in fitted.best_estimator_, clone(fitted).set_params(average_best=0).fit(X, y):
+        assert np.array_equal(alone.predict_proba(X), grid.predict_proba(X))
+
+
+def test_a_scorer_that_looks_inside_a_model_scores_the_best_one():
+    fitted = search(GaussianNB(), {"var_smoothing": [1, 2]}, average_best=1.0)
+    fitted.set_params(scoring=lambda model, *_: model.var_smoothing).fit(X, y)
+    assert len(fitted.members_) == fitted.score(X, y) == 2
 
 
 def test_the_compromise_is_nearest_to_the_ideal_point():
@@ -337,6 +364,7 @@ def test_one_seed_one_result_resumed_or_not_and_nothing_of_the_callers_changes(t
             {"cv": [(np.flatnonzero(y == 0), np.flatnonzero(y))]},
             "class 1 is missing from the train",
         ),
+        ({"average_best": 2}, "average_best"),
         ({"offspring_size": 0}, "offspring_size"),
         ({"space": {"svc__see": [1]}}, "Invalid parameter 'see'"),
         ({"estimator": SVC(), "space": None}, "give a space"),

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.metrics import geometric_mean_score
 from imblearn.over_sampling import RandomOverSampler
 from imblearn.pipeline import make_pipeline
 from scipy import sparse
@@ -76,6 +77,23 @@ def test_weights_reach_the_learner_and_by_their_bare_name_the_scorers(name):
     assert_alike(ours.fit(X, y, **{name: WEIGHTS}), grid.fit(X, y, **{name: WEIGHTS}), X)
     expected = metrics.roc_auc_score(y, grid.decision_function(X), sample_weight=WEIGHTS)
     assert ours.score(X, y, sample_weight=WEIGHTS) == pytest.approx(expected)
+
+
+def test_weights_cannot_pass_a_sampler():
+    with pytest.raises(ValueError, match="cannot pass a sampler"):
+        sampler_search(None, ["enn"], generations=0).fit(X, y, sample_weight=WEIGHTS)
+
+
+def test_our_own_metrics_are_weighted_too():
+    fitted = ParetoSearchCV(GaussianNB(), {}, cv=2, scoring="g_mean").fit(X, y)
+    expected = geometric_mean_score(y, fitted.predict(X), sample_weight=WEIGHTS)
+    assert fitted.score(X, y, sample_weight=WEIGHTS / 1000) == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_category_within_one_fold_gives_no_warning():
+    search = sampler_search(GaussianNB(), ["passthrough"], cv=GroupKFold(3), generations=0)
+    search.fit(FRAME.assign(site=list("uvw") * 30), y, groups=GROUPS % 3)
 
 
 def test_weights_pass_our_encoder_and_a_scorer_without_them_warns():

@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pandas as pd
 import pytest
+from deap import algorithms, tools
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
 from sklearn.datasets import make_classification
@@ -12,7 +13,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import GaussianNB
 from sklearn.preprocessing import StandardScaler
 
-from deap_imbalance import Individual, evolve
+from deap_imbalance import evolve
 from deap_imbalance.metrics import pfc
 from deap_imbalance.spaces import AnySampler, Option, Space
 from deap_imbalance.toolboxes.search import (
@@ -21,7 +22,6 @@ from deap_imbalance.toolboxes.search import (
     initLatinHypercube,
     mutParameters,
 )
-from deap_imbalance.toolboxes.search._screen import screen_children
 
 X, y = make_classification(90, 5, weights=[0.8], flip_y=0.1, random_state=0)
 SPACE = Space(
@@ -65,25 +65,6 @@ def test_a_first_population_holds_each_option_equally():
     assert sorted(options) == list("aaaabbbbcccc")
 
 
-def test_screening_prefers_new_children_where_scores_rise():
-    space = Space({"x": range(1000)})
-    evaluated = [Individual([x], 1) for x in np.linspace(0, 1, 11)]
-    for individual in evaluated:
-        individual.fitness.values = (-abs(individual[0] - 0.7),)
-
-    bred = []
-
-    def breed():
-        bred.extend([0.7, random.random(), random.random()])
-        return [Individual([position], 1) for position in bred[-3:]]
-
-    chosen = [child[0] for child in screen_children(breed, evaluated, space, lambda n: [])]
-    assert len(set(chosen)) == 3
-    offered = sorted(set(bred) - {0.7}, key=lambda position: abs(position - 0.7))
-    assert chosen[0] == offered[0]
-    assert 0.7 not in chosen
-
-
 def test_pfc_is_that_of_out_of_fold_predictions():
     toolbox = toolbox_for({"smote__k_neighbors": [1, 3, 5]}, SMOTE(random_state=0))
     pool = evolve(toolbox, 3, 0, random_state=0).population
@@ -96,6 +77,15 @@ def test_pfc_is_that_of_out_of_fold_predictions():
         failures.append(cross_val_predict(model, X, y, cv=3) != y)
     assert pfc(failures, y).min() > 0
     assert [genome.fitness.values[1] for genome in pool] == pytest.approx(pfc(failures, y))
+
+
+def test_a_hall_of_fame_sees_the_first_generations_pfc():
+    toolbox, hall = toolbox_for({"smote__k_neighbors": [1, 3, 5]}), tools.HallOfFame(3)
+    algorithms.eaMuPlusLambda(toolbox.population(n=3), toolbox, 3, 3, 0, 1, 0, None, hall, False)
+    tested = np.concatenate([y[test] for _, test in toolbox.splits])
+    expected = pfc([toolbox.evaluate(member).outputs for member in hall], tested)
+    assert [member.fitness.values[1] for member in hall] == pytest.approx(expected)
+    assert expected.min() > 0
 
 
 def test_equal_keys_give_equal_results_whatever_is_cached():

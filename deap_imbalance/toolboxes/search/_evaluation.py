@@ -1,34 +1,25 @@
 """Cross-validating the candidates of a hyperparameter search."""
 
+import warnings
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import cross_validate
-from sklearn.utils import _safe_indexing
 
 from ..._provenance import one_line
 from ...base import Evaluation
-from ...data import Schema, Split, TableEncoder
+from ...data import Schema, Split, TableEncoder, take
 from ...spaces import Space
-from ...tools import evaluation_of
-from ._metadata import fit_params, routed
+from ...tools import Objective, Objectives, evaluation_of
+from . import _pipelines as pipelines
 from ._model import TunedModel, answers
-from ._pipelines import (
-    chain,
-    configured,
-    is_numeric,
-    is_table,
-    steps_of,
-    with_any_labels,
-    with_encoding,
-)
-from ._scoring import Scorer, is_pooled, measure
+from ._scoring import Scorer
 
 # Every objective of a candidate that raised: below any score, but finite for crowding distances.
 FAILED = -1e100
@@ -41,14 +32,6 @@ def error_of(individual: Any) -> str | None:
     return (evaluation.details or {}).get("error") if evaluation else None
 
 
-class _Fold(NamedTuple):
-    y: np.ndarray
-    predicted: np.ndarray
-    probabilities: np.ndarray
-    results: dict[Any, Any]
-    run: dict[str, np.ndarray]
-
-
 @dataclass(eq=False)
 class Candidates:
     """Builds, fits and scores the model that a genome stands for. It is ``toolbox.evaluate``."""
@@ -59,7 +42,7 @@ class Candidates:
     y: np.ndarray  # Codes. Models get the labels, which their parameters and scorers may name.
     schema: Schema
     splits: list[Split]
-    scorers: dict[str, Any]
+    scorers: dict[str, Scorer]
     params: dict[str, Any]
     seed: int
     _tables: dict[Any, list[Any]] = field(default_factory=dict, repr=False)
@@ -75,120 +58,105 @@ class Candidates:
         return vars(self) | {"_tables": {}}
 
     @cached_property
-    def needs_encoding(self) -> bool:
-        """Whether the rows are a table with categories or missing values."""
-        return is_table(self.X) and not is_numeric(self.X)
-
-    @property
-    def tested(self) -> np.ndarray:
-        """The class codes of the test rows, fold after fold."""
-        return np.concatenate([self.y[test] for _, test in self.splits])
+    def pooled(self) -> Objectives:
+        """What rescores the objectives of the pool, such as PFC, and leaves the others."""
+        kept = {name: Objective(name, float) for name in self.scorers}
+        metrics = [s.metric if s.uses == "failures" else kept[n] for n, s in self.scorers.items()]
+        tested = np.concatenate([self.y[test] for _, test in self.splits])
+        return Objectives(metrics, tested, positive=self.schema.positive)
 
     def failure(self, error: Exception) -> Evaluation:
         """Return the evaluation that records an error."""
         return Evaluation([FAILED] * len(self.scorers), details={"error": one_line(error)})
 
-    def raise_cause(self, genome: Sequence[float], count: int) -> NoReturn:
-        """Raise what the first of `count` failed candidates raised; only its text was kept."""
-        try:
-            self.cross_validate(genome)
-            self.fit(genome)
-        except Exception as error:
-            error.add_note(f"All {count} candidates failed; this was {self.space.params(genome)}.")
-            raise
-        raise ValueError(f"all {count} candidates failed, the first with {error_of(genome)}")
-
     def build(self, genome: Sequence[float]) -> Any:
         """Return a genome's model, seeded and unfitted."""
-        key = np.array([self.seed, *self.space.key(genome)], dtype="<f8")
-        model = configured(self.estimator, self.space.params(genome), zlib.crc32(key.data) >> 1)
-        model = with_any_labels(model, self.schema.classes)
-        return with_encoding(
-            model, self.X, self.schema.classes[self.y], numeric=not self.needs_encoding
-        )
+        seed = zlib.crc32(np.array([self.seed, *self.space.key(genome)], dtype="<f8").data) >> 1
+        model = pipelines.configured(self.estimator, self.space.params(genome), seed)
+        model = pipelines.with_any_labels(model, self.schema.classes)
+        return pipelines.with_encoding(model, self.X, self.schema.classes[self.y])
 
     def fit(self, genome: Sequence[float]) -> Any:
         """Return a genome's model, fitted on every row."""
-        model = self.build(genome)
-        params = routed(model, "fit", fit_params(model, self.params))
+        params = pipelines.fit_params(model := self.build(genome), self.params)
+        params = pipelines.routed(model, "fit", params) if pipelines.is_routing() else params
         return model.fit(self.X.copy(), self.schema.classes[self.y], **params)
-
-    def model(self, members: list[Any]) -> TunedModel:
-        """Return fitted models as one classifier."""
-        return TunedModel(self.schema, members, is_table(self.X))
 
     def combine(self, genomes: Sequence[Sequence[float]]) -> TunedModel:
         """Fit each genome's model on every row. Several vote, without those that raised."""
         working = [genome for genome in genomes if error_of(genome) is None] or genomes
-        return self.model([self.fit(genome) for genome in working])
+        return TunedModel(self.schema, [*map(self.fit, working)], pipelines.is_table(self.X), True)
 
-    def named_scorers(self) -> dict[str, Any]:
-        """Return the scorers, trying a lone function on one fold in case it returns a dict."""
-        scorer = self.scorers.get("score")
-        if len(self.scorers) == 1 and isinstance(scorer, Scorer) and not scorer.is_sklearns:
-            for genome in np.random.default_rng(0).random((_TRIALS, len(self.space.dimensions))):
-                with suppress(Exception):  # The search itself will record it.
-                    result = self._test(self.build(genome), self.X, self.splits[0]).results[scorer]
-                    names = result if isinstance(result, Mapping) else ["score"]
-                    return dict.fromkeys(names, scorer)
-        return self.scorers
+    def name_scores(self) -> None:
+        """Try a lone scorer of the user's on one fold, since a dict of scores names objectives."""
+        scorer = self.scorers["score"]
+        for genome in np.random.default_rng(0).random((_TRIALS, len(self.space.dimensions))):
+            with suppress(Exception), warnings.catch_warnings(action="ignore"):  # They recur.
+                scores = self._test(self.build(genome), self.X, self.splits[0])[0]
+                self.scorers = dict.fromkeys(scores, scorer)
+                return
 
     def cross_validate(self, genome: Sequence[float]) -> Evaluation:
         """Return a genome's mean scores and out-of-fold failures, or raise what it raises."""
-        model, tables = self._encoded(genome)
-        folds = [self._test(model, *fold) for fold in zip(tables, self.splits, strict=True)]
-        y, predicted, probabilities = map(np.concatenate, [*zip(*folds, strict=True)][:3])
-        complete = [len(np.unique(fold.y)) == len(self.schema.classes) for fold in folds]
+        with warnings.catch_warnings():
+            # A category that lies within one fold says nothing about the user's new rows.
+            warnings.filterwarnings("ignore", "column .* not seen in training")
+            model, tables = self._encoded(genome)
+            folds = [self._test(model, *fold) for fold in zip(tables, self.splits, strict=True)]
+        scores, outputs, runs = zip(*folds, strict=True)
+        rows, predicted, probabilities = map(np.concatenate, zip(*outputs, strict=True))
+        complete = [self._has_every_class(test) for _, test in self.splits]
         values, table = [], {}
         for name, scorer in self.scorers.items():
-            scores = np.array([self._score(name, fold) for fold in folds])
-            table[name] = [score if np.isfinite(score) else None for score in scores.tolist()]
+            column = np.array([fold.get(name, np.nan) for fold in scores], dtype=float)
+            table[name] = [score if np.isfinite(score) else None for score in column.tolist()]
             # Only a fold that lacks a class is excused; elsewhere, NaN would hide a bad fold.
-            kept = scores[~np.isnan(scores) | complete]
-            if is_pooled(scorer):
+            kept = column[~np.isnan(column) | complete]
+            if scorer.uses == "failures":
                 values.append(0.0)  # Until `rescore` sees the others.
-            elif not callable(scorer) and not all(complete):  # So score all the folds as one.
-                values.append(measure(scorer, y, predicted, probabilities, self.schema.positive))
+            elif scorer.uses != "model" and not all(complete):  # So score all the folds as one.
+                whole = scorer.on_rows(rows, len(self.y))
+                values.append(whole.of_answers(self.y[rows], predicted, probabilities))
             elif len(kept) and np.isfinite(kept).all():
                 values.append(float(kept.mean()))
             else:
-                raise ValueError(f"the scorer {name!r} gives no finite mean of {scores}")
-        times = {n: [float(fold.run[n][0]) for fold in folds] for n in ("fit_time", "score_time")}
-        return Evaluation(values, predicted != y, {"folds": table} | times)
+                raise ValueError(f"the scorer {name!r} gives no finite mean of {column}")
+        times = {name: [float(run[name][0]) for run in runs] for name in ("fit_time", "score_time")}
+        evaluation = Evaluation(values, predicted != self.y[rows], {"folds": table} | times)
+        evaluation._peers = self.pooled._peers if self.pooled.pooled else None
+        return evaluation
+
+    def _has_every_class(self, rows: np.ndarray) -> bool:
+        return len(np.unique(self.y[rows])) == len(self.schema.classes)
 
     def _encoded(self, genome: Sequence[float]) -> tuple[Any, list[Any]]:
         """Return a model and each fold's table, less the encoding where all candidates share it."""
-        model = self.build(genome)
-        (name, encoder), *rest = steps_of(model)
+        (name, encoder), *rest = pipelines.steps_of(model := self.build(genome))
         searched = {key.partition("__")[0] for key in self.space.params(genome)} & {name, "steps"}
-        if (
-            type(encoder) is not TableEncoder
-            or searched
-            or any(map(callable, self.scorers.values()))
-        ):
+        needs_raw = any(scorer.uses == "model" for scorer in self.scorers.values())
+        if type(encoder) is not TableEncoder or searched or needs_raw:
             return model, [self.X] * len(self.splits)
-        if (tables := self._tables.get(name)) is None:
-            fitted = (clone(encoder).fit(_safe_indexing(self.X, rows)) for rows, _ in self.splits)
-            tables = self._tables[name] = [each.transform(self.X) for each in fitted]
-        return chain(rest), tables
+        if name not in self._tables:
+            fitted = (clone(encoder).fit(take(self.X, train)) for train, _ in self.splits)
+            self._tables[name] = [each.transform(self.X) for each in fitted]
+        return pipelines.chain(rest), self._tables[name]
 
-    def _test(self, model: Any, X: Any, split: Split) -> _Fold:
-        """Have scikit-learn cut the rows and metadata and fit the model, and keep its answers."""
-        classes, test, found = self.schema.classes, split[1], []
-        functions = dict.fromkeys(filter(callable, self.scorers.values()))
+    def _test(self, model: Any, X: Any, split: Split) -> tuple[dict[str, float], Any, Any]:
+        """Have scikit-learn fit a model to one fold; return its scores, answers and times."""
+        classes, test = self.schema.classes, split[1]
+        scores: dict[str, float] = {}
+        outputs = [test]
 
         def record(fitted: Any, X: Any, labels: np.ndarray) -> float:
-            results = {f: f(fitted, X.copy(), labels, test, len(self.y)) for f in functions}
-            found.append((*answers(fitted, X, classes), results))
+            outputs.extend(answers(fitted, X, classes))
+            for whole in dict.fromkeys(self.scorers.values()):
+                scorer = whole.on_rows(test, len(self.y))
+                if scorer.uses == "model":
+                    scores.update(scorer.of_model(fitted, X.copy(), labels))
+                elif scorer.uses != "failures" and self._has_every_class(test):
+                    scores[scorer.name] = scorer.of_answers(self.y[test], *outputs[1:])
             return 0.0
 
-        options = {"params": fit_params(model, self.params), "error_score": "raise", "n_jobs": 1}
-        run = cross_validate(model, X, classes[self.y], cv=[split], scoring=record, **options)
-        return _Fold(self.y[test], *found[0], run)
-
-    def _score(self, name: str, fold: _Fold) -> float:
-        """Return one fold's score, or NaN where it has none."""
-        scorer = self.scorers[name]
-        if callable(scorer):
-            return scorer.read(fold.results[scorer], name)
-        return np.nan if is_pooled(scorer) else measure(scorer, *fold[:3], self.schema.positive)
+        params = pipelines.fit_params(model, self.params)
+        options = {"cv": [split], "scoring": record, "error_score": "raise", "n_jobs": 1}
+        return scores, outputs, cross_validate(model, X, classes[self.y], params=params, **options)

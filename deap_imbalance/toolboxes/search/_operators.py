@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...spaces import Space
+from ...tools import unique
 
 
 def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n: int) -> list[Any]:
@@ -99,6 +100,15 @@ def mutParameters(individual: Any, space: Space, sigma: float = 0.15) -> tuple[A
         else:
             individual[gene] = random.random()
     return (individual,)
+
+
+def screen_children(breed: Any, evaluated: Any, space: Space, population: Any) -> list[Any]:
+    """Breed, and draw at random in place of repeats: the rest of a grid may be far from parents."""
+    children = breed()
+    new = unique(children, space.key, evaluated)
+    if len(new) < len(children):
+        new = unique(new + breed() + population(100), space.key, evaluated)
+    return (new + children)[: len(children)]
 
 
 def _clipped(position: float) -> float:

@@ -1,4 +1,4 @@
-"""From a user's estimator and a candidate's parameters to a model that can read the table."""
+"""From a user's estimator and a candidate's parameters to a model, and what it is given."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.svm import SVC
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 from ...data import TableEncoder
 from ...spaces import SAMPLERS, AnySampler
@@ -85,19 +86,43 @@ def configured(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:
     return model
 
 
-def with_encoding(model: Any, X: Any, y: np.ndarray, *, numeric: bool) -> Any:
+def with_encoding(model: Any, X: Any, y: np.ndarray) -> Any:
     """Put a `TableEncoder` in front of a model that cannot read the table by itself.
 
     SMOTENC and SMOTEN need to see categories, so a leading encoder is split around them.
     """
     steps = steps_of(model)
-    if not (numeric or _reads(model, X, y)):
+    if is_table(X) and not (_is_numeric(X) or _reads(model, X, y)):
         steps.insert(0, (_free_name("encode", steps), TableEncoder()))
     nominal = [n for n, (_, step) in enumerate(steps) if isinstance(step, SMOTEN | SMOTENC)]
     if nominal and isinstance(steps[0][1], TableEncoder):
         steps.insert(nominal[-1] + 1, steps[0])
         steps[0] = _free_name("fill", steps), TableFiller()
     return model if len(steps) == len(steps_of(model)) else chain(steps)
+
+
+def is_routing() -> bool:
+    """Tell whether scikit-learn's metadata routing is enabled."""
+    return get_config()["enable_metadata_routing"]
+
+
+def fit_params(model: Any, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return what ``cross_validate`` needs for a model; unrouted, bare names are its learner's."""
+    if is_routing():
+        return {
+            name: params[name] for name in get_routing_for_object(model).consumes("fit", params)
+        }
+    if params.get("sample_weight") is not None and any(is_sampler(s) for _, s in steps_of(model)):
+        raise ValueError("`sample_weight=` cannot pass a sampler, which changes the rows")
+    prefix = f"{model.steps[-1][0]}__" if isinstance(model, sklearn_pipeline.Pipeline) else ""
+    return {name if "__" in name else prefix + name: value for name, value in params.items()}
+
+
+def routed(consumer: Any, method: str, params: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments that a method has requested, under its own names for them."""
+    calls = MethodMapping().add(caller=method, callee=method)
+    router = MetadataRouter(owner="ParetoSearchCV").add(consumer=consumer, method_mapping=calls)
+    return dict(router.route_params(caller=method, params=params)["consumer"][method])
 
 
 def with_any_labels(model: Any, classes: np.ndarray) -> Any:
@@ -137,13 +162,11 @@ class OnLabelCodes(BaseEstimator):
 
 def is_table(X: Any) -> bool:
     """Tell rows of cells from texts, sparse matrices and all else that only an estimator reads."""
-    if sparse.issparse(X):
-        return False
-    return len((X if hasattr(X, "shape") else np.asarray(X, dtype=object)).shape) == 2
+    shape = X.shape if hasattr(X, "shape") else np.asarray(X, dtype=object).shape
+    return len(shape) == 2 and not sparse.issparse(X)
 
 
-def is_numeric(X: Any) -> bool:
-    """Tell whether a table holds only numbers, with no hole and no category."""
+def _is_numeric(X: Any) -> bool:
     kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
     plain = all(isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in kinds)
     return plain and not np.any(pd.isna(X))
@@ -155,7 +178,7 @@ def has_own_encoder(model: Any) -> bool:
 
 
 def _reads(model: Any, X: Any, y: np.ndarray) -> bool:
-    """Tell whether a model has its own way with categories and holes."""
+    """Tell whether a model has its own way with categories and missing values."""
     steps = steps_of(clone(model))
     if has_own_encoder(model) or any(isinstance(step, TableEncoder) for _, step in steps):
         return True
@@ -179,7 +202,7 @@ def _free_name(name: str, steps: _Steps) -> str:
 
 
 class TableFiller(TransformerMixin, BaseEstimator):
-    """Fill holes and standardise numbers as `TableEncoder` does, but keep each category whole."""
+    """Impute and standardise numbers as `TableEncoder` does, but keep each category whole."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the categories, medians and scales of `X`."""

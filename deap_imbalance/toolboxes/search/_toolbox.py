@@ -19,12 +19,10 @@ from ...tools import Objectives, as_seed, assign, evaluation_of
 from .._common import data_inputs, new_toolbox
 from ._evaluation import Candidates, error_of
 from ._folds import make_splits
-from ._metadata import is_routing
 from ._model import as_given
-from ._operators import cxParameters, initLatinHypercube, mutParameters
-from ._pipelines import has_own_encoder, is_table, sampler_problem, steps_of
-from ._scoring import bind_scorers, pool_objectives
-from ._screen import screen_children
+from ._operators import cxParameters, initLatinHypercube, mutParameters, screen_children
+from ._pipelines import has_own_encoder, is_routing, is_table, sampler_problem, steps_of
+from ._scoring import Scorer, read_scoring
 
 
 def hyperparameters(
@@ -94,30 +92,28 @@ def hyperparameters(
     X, training, own_inputs = _read(X, y, estimator, positive, groups)
     schema = training.schema
     splits = make_splits(cv, X, training, groups, keep_copies)
-    fitted_space = _fit_space(space, estimator, training, splits)
-    metadata = params | ({"groups": groups} if groups is not None and is_routing() else {})
-    scorers = bind_scorers(objectives, schema, metadata)
-    candidates = Candidates(
-        estimator, fitted_space, X, training.y, schema, splits, scorers, metadata, seed
-    )
-    scorers = candidates.scorers = candidates.named_scorers()
-    pooled = pool_objectives(scorers, candidates.tested, schema.positive)
-    container = partial(Individual, n_objectives=len(scorers))
-    inputs = {"estimator": estimator, "space": space, "objectives": objectives}
-    inputs |= {"folds": splits, "seed": seed, "params": params} | own_inputs
+    genes = _fit_space(space, estimator, training, splits)
+    inputs = {"estimator": estimator, "space": space, "objectives": objectives, "params": params}
+    inputs |= data_inputs(training) | {"folds": splits, "seed": seed} | own_inputs
+    params = params | ({"groups": groups} if groups is not None and is_routing() else {})
+    scorers = {n: Scorer(n, each, schema, params) for n, each in read_scoring(objectives).items()}
+    candidates = Candidates(estimator, genes, X, training.y, schema, splits, scorers, params, seed)
+    if callable(objectives) and not hasattr(objectives, "_score_func"):
+        candidates.name_scores()
+    container = partial(Individual, n_objectives=len(candidates.scorers))
     toolbox = new_toolbox(
-        individual=partial(_random_genome, container, fitted_space),
+        individual=partial(_random_genome, container, genes),
         evaluate=candidates,
-        rescore=partial(_rescore, pooled, candidates),
-        objective_names=list(scorers),
-        inputs=data_inputs(training) | inputs,
+        rescore=partial(_rescore, candidates.pooled, candidates),
+        objective_names=list(candidates.scorers),
+        inputs=inputs,
     )
-    toolbox.space, toolbox.splits = fitted_space, splits
-    toolbox.register("population", initLatinHypercube, container, fitted_space)
-    toolbox.register("mate", cxParameters, space=fitted_space)
-    toolbox.register("mutate", mutParameters, space=fitted_space)
-    toolbox.register("screen", screen_children, space=fitted_space, population=toolbox.population)
-    toolbox.register("key", fitted_space.key)
+    toolbox.space, toolbox.splits = genes, splits
+    toolbox.register("population", initLatinHypercube, container, genes)
+    toolbox.register("mate", cxParameters, space=genes)
+    toolbox.register("mutate", mutParameters, space=genes)
+    toolbox.register("screen", screen_children, space=genes, population=toolbox.population)
+    toolbox.register("key", genes.key)
     toolbox.register("combine", candidates.combine)
     return toolbox
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from ..tools import pareto_ranks
+from ...tools import pareto_ranks
 
 
 def cv_results(
