@@ -16,6 +16,7 @@ from sklearn.utils import check_X_y
 
 from .._checks import check_count, check_positive
 from ..data import encode_labels
+from ._mwmote import MWMOTE
 
 CLASSES: dict[str, type] = {
     name: getattr(module, name) for module in (over, under, combine) for name in module.__all__
@@ -31,6 +32,7 @@ SAMPLER_TABLE: dict[str, Callable[[], Any]] = CLASSES | {
     "borderline-smote-1": partial(over.BorderlineSMOTE, kind="borderline-1"),
     "borderline-smote-2": partial(over.BorderlineSMOTE, kind="borderline-2"),
     "adasyn": over.ADASYN,
+    "mwmote": MWMOTE,
     "tomek": under.TomekLinks,
     "enn": under.EditedNearestNeighbours,
     "ncl": under.NeighbourhoodCleaningRule,

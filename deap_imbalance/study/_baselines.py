@@ -22,6 +22,7 @@ from .. import estimators
 from .._checks import check_choice
 from ..data import TableEncoder
 from ..learners import C45Classifier, DDAEClassifier, WeightedMLPClassifier
+from ..learners.rivals import CAdaMECClassifier, IMLClassifier, SelfPacedEnsembleClassifier
 from ..spaces import SAMPLER_TABLE, Resampler, usual_neighbors
 
 Factories = Mapping[str, Callable[[], BaseEstimator]]
@@ -50,8 +51,12 @@ class RedrawingRUSBoost(RUSBoostClassifier):
 
 
 # These take tables as they come, so they need no encoder in front.
-_OWN_ENSEMBLES = {"ddae": DDAEClassifier} | {
-    method.study_name or name: method.build for name, method in estimators.METHODS.items()
+_OWN_ENSEMBLES: dict[str, Callable[[], BaseEstimator]] = {
+    "self-paced-ensemble": SelfPacedEnsembleClassifier,
+    "cadamec": CAdaMECClassifier,
+    "iml": IMLClassifier,
+    "ddae": DDAEClassifier,
+    **{method.study_name or name: method.build for name, method in estimators.METHODS.items()},
 }
 
 ALL_SAMPLERS: Factories = {

@@ -22,6 +22,9 @@ REFERENCE = {
     "one plain 3-NN": ["0.18 / 0.40", "0.18 / 0.38", "0.28 / 0.52"],
 }
 OTHERS = ["random-under+svm", "balanced-random-forest", "easy-ensemble", "rusboost"]
+# The paper gives two rivals their best k. Choosing it by test scores would flatter them, so each
+# k is a method. Its fourth rival, RP, could not be identified.
+NEIGHBORS = [1, 3, 5, 9]
 METRICS = ["recall", "g_mean", "f_beta", "balanced_accuracy", "roc_auc"]
 
 
@@ -34,6 +37,13 @@ def main() -> None:
         "ddae, no adaptive weights": baseline("ddae", keep_copies=True, adaptive_weights=False),
         "one plain 3-NN": baseline("knn", n_neighbors=3),
         "mogasamp": baseline("mogasamp", keep_copies=True),
+        "self-paced-ensemble": baseline("self-paced-ensemble"),
+        "cadamec": baseline("cadamec", keep_copies=True),
+        **{
+            f"{name}, k = {k}": baseline(name, n_neighbors=k)
+            for name in ("iml", "mwmote+knn")
+            for k in NEIGHBORS
+        },
         **{name: baseline(name) for name in OTHERS},
         **{
             f"{sampler}+{learner}": baseline(f"{sampler}+{learner}", **first, **second)

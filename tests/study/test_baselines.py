@@ -26,7 +26,7 @@ THEIRS = {
     "smote-tomek": combine.SMOTETomek(random_state=0),
     "smote-enn": combine.SMOTEENN(random_state=0),
 }
-RESAMPLERS = [*THEIRS, "random-over-under"]
+RESAMPLERS = [*THEIRS, "random-over-under", "mwmote"]
 SMALL = {"population_size": 4, "generations": 1}
 
 
