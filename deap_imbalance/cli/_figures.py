@@ -38,6 +38,11 @@ def _figures(
     yield "fronts", plotting.fronts(history)
     yield "front-grid", plotting.front_grid(history)
     yield "objectives", plotting.objectives(history)
+    yield "hypervolume", plotting.hypervolume(history)
+    if history[-1].held_out is not None:
+        yield "held-out-front", plotting.held_out_front(history)
+    if len(history.objectives) > 2:
+        yield "parallel-coordinates", plotting.parallel_coordinates(history)
     if results is None or results[0]["test"] is None:
         return
     summary, scores = results

@@ -12,8 +12,8 @@ def add_parser(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "plot",
         help="draw a run's figures, even while it is going",
-        description="Draw the fronts and objectives up to the last generation saved and, if the "
-        "run is finished, the test figures. Print the name of each file.",
+        description="Draw the fronts, objectives and hypervolume up to the last generation saved "
+        "and, if the run is finished, the test figures. Print the name of each file.",
     )
     _options.add_run(parser)
     parser.add_argument(

@@ -12,7 +12,7 @@ def add_parser(subparsers: Any) -> None:
     """Add the command and its options."""
     parser = subparsers.add_parser(
         "study",
-        help="compare methods on many data sets, with tests, tables and figures",
+        help="compare methods or GA variants on many data sets, with tests and figures",
         description="Run the study that a TOML file describes and write its report. Each "
         "finished cell is stored at once, so running again does only what is missing, changed "
         "or failed. The exit status is 1 if a cell failed.",
@@ -34,20 +34,21 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Run the study, and print what it found."""
-    from .. import study
-    from ..study import read_file
+    from ..study import VariantResults, read_file
 
     described = read_file(args.file, args.data_folder)  # A mistake starts no worker.
     with _backend.open_backend(args) as pool:
         try:
-            results = study.run(**described, out=args.out, map=pool, progress=not args.quiet)
+            results = described(out=args.out, map=pool, progress=not args.quiet)
         except (KeyboardInterrupt, ChildProcessError) as stop:
             stop.add_note("the finished cells are stored, and the same command goes on from them")
             raise
-    for metric in described["metrics"]:
+    for metric in results.metrics:
         print(f"{metric}: {results.compare(metric).statement}\n")
+    if isinstance(results, VariantResults):
+        print(*results.verdict(), "", sep="\n\n", end="")
     print(f"Table:  {args.out / 'results.csv'}")
-    if described["metrics"]:
+    if results.metrics:
         print(f"Report: {args.out / 'report.md'} and report.tex")
     if len(failures := results.failures):
         first = failures.iloc[0]

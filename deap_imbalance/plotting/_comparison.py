@@ -39,7 +39,7 @@ def critical_difference(ranks: pd.Series, pairs: pd.DataFrame, ax: Axes | None) 
     return ax
 
 
-def heat_map(scores: pd.DataFrame, label: str, ax: Axes | None) -> Axes:
+def heat_map(scores: pd.DataFrame, label: str, ax: Axes | None, *, maximize: bool) -> Axes:
     """Print each mean score, coloured by its distance from the best on that data set."""
     finite, (n, k) = scores.where(np.isfinite(scores)), scores.shape
     if finite.isna().all(axis=None):
@@ -47,7 +47,8 @@ def heat_map(scores: pd.DataFrame, label: str, ax: Axes | None) -> Axes:
     width, below = 2 + inches(scores.index) + 0.6 * k, 0.7 * inches(scores.columns)
     ax = axes(ax, (width, 1.3 + below + 0.27 * max(n, 3)))
     # Data sets differ far more than methods do, so the scores themselves would show only stripes.
-    behind = finite.rsub(finite.max(axis="columns"), axis="index").to_numpy()
+    merit = finite if maximize else -finite
+    behind = merit.rsub(merit.max(axis="columns"), axis="index").to_numpy()
     deepest = max(np.nanmax(behind), 0.01)
     colours = colormaps["Blues_r"].with_extremes(bad="0.85")
     image = ax.imshow(behind, cmap=colours, vmin=0, vmax=deepest, aspect="auto")
@@ -62,16 +63,21 @@ def heat_map(scores: pd.DataFrame, label: str, ax: Axes | None) -> Axes:
     return ax
 
 
-def quality_against_time(points: pd.DataFrame, label: str, ax: Axes | None) -> Axes:
+def quality_against_time(
+    points: pd.DataFrame, label: str, ax: Axes | None, *, maximize: bool
+) -> Axes:
     """Plot each method's mean ``score`` against its mean ``seconds``, and the Pareto front."""
     if points.empty:
         return say(ax, f"No method has a {label} on every data set.")
     ax = axes(ax, (5.4 + inches(points.index), max(3.6, 0.8 + 0.2 * len(points))))
     by_time = points.sort_values("seconds")
-    front = by_time[by_time["score"] >= by_time["score"].cummax()]
+    merit = by_time["score"] * (1 if maximize else -1)
+    front = by_time[merit >= merit.cummax()]
     ax.step(front["seconds"], front["score"], "--", where="post", color=GREY, zorder=1)
     entries = []
-    for name, point in points.sort_values("score", ascending=False, kind="stable").iterrows():
+    for name, point in points.sort_values(
+        "score", ascending=not maximize, kind="stable"
+    ).iterrows():
         # By the study's order, so that a method keeps its look from metric to metric.
         place = list(points.index).index(name)
         colour, marker = COLOURS[place % len(COLOURS)], _MARKERS[place % len(_MARKERS)]

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap, Normalize, to_rgb
 from matplotlib.figure import Figure
@@ -18,13 +19,12 @@ from PIL import Image
 from .._checks import check_positive
 from .._replacing import replacing
 from ..tools import History
-from ._plane import Plane, pick, spread
-from ._style import BLUE, RED, axes, colour_bar, figure_of, new_figure, tidy, whole_numbers
+from ._plane import ROWS, STEPS, Plane, corners, padded, pick, spread
+from ._style import ABOVE, BLUE, GREY, RED, axes, colour_bar, figure_of, legend, new_figure, tidy
 
 _MOST_PANELS = 21
 _MOST_FRAMES = 101
-# Late generations are dark, and viridis's palest yellow is left out: it vanishes on paper.
-_AGES = ListedColormap(colormaps["viridis"](np.linspace(0.92, 0, 256)))
+_MOST_FRONTS = 5
 
 
 def front(
@@ -61,13 +61,19 @@ def front(
 
 
 def fronts(
-    history: History, *, objectives: Sequence[str] | None = None, ax: Axes | None = None
+    history: History,
+    *,
+    generations: Sequence[int] | None = None,
+    objectives: Sequence[str] | None = None,
+    ax: Axes | None = None,
 ) -> Figure:
-    """Draw every generation's front on one plot, coloured by generation.
+    """Draw fronts in steps, and shade what each one was the first to dominate.
 
     Parameters
     ----------
     history : History
+    generations : sequence of int, optional
+        By default five from the first to the last, closer at the start, where most changes.
     objectives : sequence of str, optional
         As for `front`, but a lone objective is drawn against the generation.
     ax : Axes, optional
@@ -82,25 +88,71 @@ def fronts(
     plane = Plane(history, objectives)
     ax = axes(ax, (5.2, 3.6))
     plane.label(ax)
-    curves = [plane.front(generation) for generation in history]
-    numbers = np.array([generation.number for generation in history])
-    sizes = [len(curve) for curve in curves]
-    x, y = np.concatenate(curves).T
-    ages = np.repeat(numbers, sizes)
+    if generations is None and not plane.lone:
+        places = np.ceil((len(history) - 1) * np.linspace(0, 1, _MOST_FRONTS) ** 2)
+        generations = sorted({*places.astype(int).tolist()})
+    shown = spread(history, generations, len(history) + 1)
+    curves = [plane.front(generation) for generation in shown]
     if plane.lone:
-        ax.plot(ages, y, "o", color=BLUE, markersize=3.5)
+        ages = np.repeat([generation.number for generation in shown], list(map(len, curves)))
+        ax.plot(ages, np.concatenate(curves)[:, 1], "o", color=BLUE, markersize=3.5)
         ax.set_xlabel("Generation")
         return figure_of(ax)
 
-    norm = Normalize(min(numbers[0], numbers[-1] - 1), numbers[-1])
-    if plane.joined:
-        widths = np.append(np.full(len(curves) - 1, 0.8), 1.8)
-        lines = LineCollection(curves, colors=_AGES(norm(numbers)), linewidths=widths, zorder=1)
-        ax.add_collection(lines)
-    areas = np.where(ages == numbers[-1], 28, 11)
-    dots = ax.scatter(x, y, areas, ages, cmap=_AGES, norm=norm, linewidths=0, zorder=2)
-    if len(history) > 1:
-        colour_bar(ax, dots, "Generation", ticks=whole_numbers(5))
+    # Late generations are dark, and viridis's palest yellow is left out: it vanishes on paper.
+    colours = colormaps["viridis"](np.linspace(0, 0.88, len(shown))[::-1])[:, :3]
+    limits = padded(np.concatenate(curves))
+    for place, (curve, colour) in enumerate(zip(curves, colours, strict=True)):
+        steps, is_last = plane.closed(curve, limits), place == len(shown) - 1
+        area = np.vstack([corners(steps), plane.worst(limits)])
+        ax.fill(*area.T, color=0.72 + 0.28 * colour, linewidth=0, zorder=1 - place / len(shown))
+        ax.plot(*steps.T, drawstyle=STEPS, color=colour, linewidth=1.8 if is_last else 1)
+    ax.plot(*curves[-1].T, "o", color=colours[-1], markersize=4)
+    ax.set(**limits)
+    scale = ScalarMappable(Normalize(-0.5, len(shown) - 0.5), ListedColormap(colours))
+    numbers = [str(generation.number) for generation in shown]
+    colour_bar(ax, scale, "Generation").set_yticks(range(len(shown)), numbers)
+    return figure_of(ax)
+
+
+def held_out_front(
+    history: History,
+    generation: int = -1,
+    *,
+    objectives: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw a front on validation rows, with a line to each individual's values on held-out rows.
+
+    Parameters
+    ----------
+    history : History
+        Of a run with ``held_out=``.
+    generation, objectives, ax
+        As for `front`.
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> X, y = data.load("spect")
+    >>> toolbox = toolboxes.balanced_samples(X[::2], y[::2])
+    >>> history = evolve(toolbox, ngen=2, held_out=(X[1::2], y[1::2])).history
+    >>> [text.get_text() for text in held_out_front(history).axes[0].get_legend().get_texts()]
+    ['Validation rows', 'Held-out rows']
+    """
+    plane, shown, ax = Plane(history, objectives), pick(history, generation), axes(ax, (5.2, 3.6))
+    pair, entries = plane.paired(shown), []
+    limits = padded(np.concatenate(pair))
+    ax.add_collection(LineCollection([*np.stack(pair, axis=1)], colors=GREY, linewidths=0.5))
+    for points, rows, marker, colour in zip(pair, ROWS.values(), "os", (RED, BLUE), strict=True):
+        [line] = ax.plot(*points.T, marker, color=colour, markersize=4.5)
+        entries.append((line, rows.capitalize()))
+        if plane.joined:
+            ax.plot(*plane.closed(points, limits).T, drawstyle=STEPS, color=colour, linewidth=1.1)
+    ax.set(**limits)
+    plane.label(ax, None)
+    legend(ax, entries, **ABOVE)
+    ax.set_title(f"Generation {shown.number}", loc="left", fontsize="medium")
     return figure_of(ax)
 
 
@@ -132,7 +184,9 @@ def front_grid(
     rows = max(1, math.isqrt(len(shown) * 2 // 3))
     across = math.ceil(len(shown) / rows)
     # Margins in inches. An automatic layout of so many panels takes longer than drawing them.
-    panel, left, bottom, top = max(1.15, 3.2 / across), 0.8, 0.65, 0.28
+    xlabel, ylabel = plane.titles()
+    left, bottom = 0.8 + 0.17 * ylabel.count("\n"), 0.65 + 0.17 * xlabel.count("\n")
+    panel, top = max(1.15, 3.2 / across), 0.28
     width, height = left + panel * across + 0.15, bottom + panel * rows + top
     figure = new_figure((width, height), layout="none")
     grid = figure.add_gridspec(rows, across, wspace=0.14, hspace=0.3)
@@ -149,8 +203,8 @@ def front_grid(
         ax.tick_params(labelsize="x-small")
         ax.xaxis.set_visible(place + across >= len(shown))
         ax.yaxis.set_visible(place % across == 0)
-    figure.supxlabel(plane.titles[0], x=0.5 + 0.4 * left / width, y=0.1 / height, size="medium")
-    figure.supylabel(plane.titles[1], x=0.1 / width, y=0.5 + 0.3 * bottom / height, size="medium")
+    figure.supxlabel(xlabel, x=0.5 + 0.4 * left / width, y=0.1 / height, size="medium")
+    figure.supylabel(ylabel, x=0.1 / width, y=0.5 + 0.3 * bottom / height, size="medium")
     return figure
 
 

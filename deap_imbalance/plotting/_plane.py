@@ -1,9 +1,13 @@
 """The two objectives that a picture of fronts shows, and where each individual falls."""
 
+import re
+import textwrap
 from collections.abc import Sequence
 
+import moocore
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cbook import pts_to_prestep
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
@@ -14,16 +18,39 @@ from ._style import ABOVE, GREY, RED, legend, literal, whole_numbers
 
 # From the worst on x to the best, these bound what a front dominates.
 STEPS = "steps-pre"
+ROWS = {False: "validation rows", True: "held-out rows"}
+
+Limits = dict[str, tuple[float, float]]
 
 
-def objective_title(history: History, column: int) -> str:
-    """Return an objective's name as an axis shows it."""
+def has_held_out(history: History) -> bool:
+    """Tell whether a run's last front was scored on held-out rows."""
+    return history[-1].held_out is not None
+
+
+def on_rows(history: History, column: int) -> bool:
+    """Tell, as far as a history shows, a score on some rows from a genome's size or the like."""
+    if (name := history.objectives[column]) in METRICS:
+        return True
+    if scored := [(each.front, each.held_out) for each in history if each.held_out is not None]:
+        return any((seen[:, column] != unseen[:, column]).any() for seen, unseen in scored)
+    return history.weights[column] > 0 and not re.fullmatch(r"objective_\d+", name)
+
+
+def objective_title(
+    history: History, column: int, held_out: bool | None = False, width: int = 40
+) -> str:
+    """Return an objective's name as an axis shows it, with its rows unless `held_out` is None."""
     name = history.objectives[column]
     title = literal(name)
     if name in METRICS:
         title = METRICS[name].title or name
         title = title[0].upper() + title[1:]
-    return title + " (minimised)" * (history.weights[column] < 0)
+    title += " (minimised)" * (history.weights[column] < 0)
+    if held_out is None or not on_rows(history, column):
+        return textwrap.fill(title, width)
+    fits = len(f"{title}, {ROWS[held_out]}") <= width
+    return textwrap.fill(f"{title},", width) + (" " if fits else "\n") + ROWS[held_out]
 
 
 def columns(history: History, names: Sequence[str] | None) -> list[int]:
@@ -57,6 +84,22 @@ def spread(history: History, numbers: Sequence[int] | None, most: int) -> list[G
     return [pick(history, number) for number in numbers]
 
 
+def corners(steps: np.ndarray) -> np.ndarray:
+    """Return every corner of a line that is drawn in `STEPS`, so that it can be filled."""
+    return pts_to_prestep(*steps.T).T
+
+
+def padded(points: np.ndarray) -> Limits:
+    """Return axis limits that hold these points, with a margin."""
+    limits = {}
+    for key, values in zip(("xlim", "ylim"), points.T, strict=True):
+        values = values[np.isfinite(values)]
+        low, high = (values.min(), values.max()) if len(values) else (0, 1)
+        margin = 0.06 * (high - low) or 0.05 * abs(high) or 0.05
+        limits[key] = (low - margin, high + margin)
+    return limits
+
+
 class Plane:
     """Two objectives against each other; a lone objective against each individual's place."""
 
@@ -69,8 +112,12 @@ class Plane:
         self.lone = len(self._columns) == 1
         # With an objective out of sight, the front is no curve in this plane.
         self.joined = len(set(self._columns)) == len(history.objectives) == 2
-        titles = [objective_title(history, column) for column in self._columns]
-        self.titles = ["Individual, best first", *titles][-2:]
+        self.signs = np.sign(history.weights)[self._columns]
+
+    def titles(self, held_out: bool | None = False) -> list[str]:
+        """Return the labels of x and y."""
+        titles = [objective_title(self._history, column, held_out) for column in self._columns]
+        return ["Individual, best first", *titles][-2:]
 
     def points(self, generation: Generation) -> np.ndarray:
         """Return each individual's x and y."""
@@ -78,30 +125,50 @@ class Plane:
         values = np.where(np.isfinite(values), values, np.nan)  # Matplotlib leaves NaN out.
         if not self.lone:
             return values
-        order = np.argsort(-self._history.weights[self._columns[0]] * values[:, 0], kind="stable")
+        order = np.argsort(-self.signs[0] * values[:, 0], kind="stable")
         return np.column_stack([np.argsort(order) + 1, values])
 
     def front(self, generation: Generation) -> np.ndarray:
         """Return the front's points, from the worst on x to the best."""
         points = self.points(generation)[generation.ranks == 0]
-        return points[np.argsort(self._history.weights[self._columns[0]] * points[:, 0])]
+        return points[np.argsort(self.signs[0] * points[:, 0])]
 
-    def label(self, ax: Axes) -> None:
+    def paired(self, generation: Generation) -> tuple[np.ndarray, np.ndarray]:
+        """Return the front's points, and those of the same individuals on held-out rows."""
+        if generation.held_out is None:
+            raise ValueError(
+                f"generation {generation.number} scored no held-out rows; give the run `held_out=`"
+            )
+        seen = self.points(generation)[generation.ranks == 0]
+        return seen, np.column_stack([seen[:, 0], generation.held_out[:, self._columns]])[:, -2:]
+
+    def last(self, history: History, held_out: bool) -> np.ndarray:
+        """Return the finite points of a run's last front."""
+        points = self.paired(history[-1])[1] if held_out else self.front(history[-1])
+        return points[np.isfinite(points).all(axis=1)]
+
+    def closed(self, points: np.ndarray, limits: Limits) -> np.ndarray:
+        """Return the points that no other dominates here, in `STEPS` from one axis to the other."""
+        points = points[np.isfinite(points).all(axis=1)]
+        best = points[moocore.is_nondominated(-self.signs * points)] if len(points) else points
+        best = best[np.argsort(self.signs[0] * best[:, 0])]
+        x, y = self.worst(limits)
+        return np.array([(x, best[0, 1]), *best, (best[-1, 0], y)] if len(best) else [(x, y)])
+
+    def worst(self, limits: Limits) -> list[float]:
+        """Return the corner of the axes that every point dominates."""
+        return [span[int(sign < 0)] for span, sign in zip(limits.values(), self.signs, strict=True)]
+
+    def label(self, ax: Axes, held_out: bool | None = False) -> None:
         """Name the axes."""
-        ax.set(xlabel=self.titles[0], ylabel=self.titles[1])
+        xlabel, ylabel = self.titles(held_out)
+        ax.set(xlabel=xlabel, ylabel=ylabel)
         if self.lone:
             ax.xaxis.set_major_locator(whole_numbers())
 
-    def limits(self, generations: Sequence[Generation]) -> dict[str, tuple[float, float]]:
+    def limits(self, generations: Sequence[Generation]) -> Limits:
         """Return axis limits that hold all these generations."""
-        points = np.concatenate([self.points(generation) for generation in generations])
-        limits = {}
-        for key, values in zip(("xlim", "ylim"), points.T, strict=True):
-            values = values[~np.isnan(values)]
-            low, high = (values.min(), values.max()) if len(values) else (0, 1)
-            margin = 0.06 * (high - low) or 0.05 * abs(high) or 0.05
-            limits[key] = (low - margin, high + margin)
-        return limits
+        return padded(np.concatenate([self.points(generation) for generation in generations]))
 
     def draw(self, ax: Axes, generation: Generation, size: float = 5) -> tuple[Line2D, Line2D]:
         """Draw one generation, and return the artists of the dominated and of the front."""

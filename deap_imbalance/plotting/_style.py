@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from io import BytesIO
 from typing import Any, cast
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -40,6 +41,17 @@ def new_figure(size: tuple[float, float] = SIZE, **options: Any) -> Figure:
 def axes(ax: Axes | None, size: tuple[float, float] = SIZE) -> Axes:
     """Return the caller's axes as they are, or new ones in our style."""
     return tidy(new_figure(size).add_subplot()) if ax is None else ax
+
+
+def panels(ax: Any, size: tuple[float, float], *, rows: int = 1, columns: int = 1) -> list[Axes]:
+    """Return the caller's axes as a list, or a grid of new ones whose columns share their x."""
+    if ax is None:
+        grid = new_figure(size).subplots(rows, columns, sharex="col", squeeze=False)
+        return list(map(tidy, grid.flat))
+    given = list(np.ravel(np.array(ax, dtype=object)))
+    if len(given) != rows * columns:
+        raise ValueError(f"{rows * columns} panels need as many axes, not {len(given)}")
+    return given
 
 
 def tidy(ax: Axes) -> Axes:

@@ -2,7 +2,7 @@
 
 from ._checkpoint import Checkpoint
 from ._disk import locked
-from ._fingerprint import fingerprint
+from ._fingerprint import fingerprint, run_fingerprints
 from ._folder import CHECKPOINT, RunFolder, Settings
 from ._rows import Rows
 from ._scores import Scores

@@ -26,6 +26,7 @@ from ._state import read_history
 SETTINGS, ROWS, METRICS, SCORES = "run.json", "rows.npz", "metrics.json", "scores.npz"
 _FIGURES = (
     *("front", "fronts", "front-grid", "objectives"),
+    *("hypervolume", "held-out-front", "parallel-coordinates"),
     *("roc-curve", "precision-recall-curve", "confusion-matrix"),
 )
 # In the order of removal: first the file that marks a run as finished.

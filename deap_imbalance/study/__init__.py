@@ -1,12 +1,15 @@
-"""Many methods on many data sets: running, statistics and reports."""
+"""Many methods or GA variants on many data sets: running, statistics and reports."""
 
 from ._baselines import ENSEMBLES, LEARNERS, SAMPLERS, baseline
-from ._cell import METRICS
 from ._datasets import Dataset
+from ._estimators import run
 from ._file import read_file, run_file
-from ._results import Results, load
-from ._runner import run
+from ._fitting import METRICS
+from ._results import Results
+from ._runner import load
 from ._statistics import Comparison, compare
+from ._variant_results import VariantResults
+from ._variants import run_variants
 
 __all__ = [
     "ENSEMBLES",
@@ -16,9 +19,11 @@ __all__ = [
     "Comparison",
     "Dataset",
     "Results",
+    "VariantResults",
     "baseline",
     "compare",
     "load",
     "run",
     "run_file",
+    "run_variants",
 ]

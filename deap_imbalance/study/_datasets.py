@@ -26,7 +26,8 @@ class Dataset:
     positive : label, optional
         The class of interest. By default, the rarest in the whole set.
     groups : array-like of shape (rows,), optional
-        The subject that each row comes from. No subject is on both sides of a split.
+        The subject that each row comes from. No subject is on both sides of a split, unless
+        that is a ``TimeSeriesSplit``, which goes by the order of the rows alone.
     folds : list of (training rows, test rows), optional
         The set's own splits, as row numbers.
 

@@ -3,8 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from difflib import get_close_matches
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -13,22 +12,19 @@ from .._checks import check_choice, check_count, check_positive
 from ._baselines import ALL_SAMPLERS, LEARNERS, baseline
 from ._cell import parts
 from ._datasets import Dataset, default_name, open_source
+from ._entries import NUMBER, Types, add_named, check_table, entries_of, label, under_key
+from ._estimators import run
 from ._results import DEFAULT_METRICS, Results, checked_metrics
-from ._runner import run
 from ._splits import Folds, HoldOuts
 from ._statistics import check_alpha
+from ._variant_file import read_variants
+from ._variants import run_variants
 
-# Each table's keys, with the types that they take.
-Types = dict[str, tuple[type, ...]]
-_NUMBER = (int, float)
 _TOP: Types = {
     "seed": (int,),
     "keep_copies": (bool,),
-    "data": (list,),
-    "methods": (list,),
-    "grid": (dict,),
-    "splits": (dict,),
-    "report": (dict,),
+    **dict.fromkeys(["data", "methods"], (list,)),
+    **dict.fromkeys(["grid", "splits", "report"], (dict,)),
 }
 _DATA: Types = {
     **dict.fromkeys(["source", "name", "target", "groups"], (str,)),
@@ -41,12 +37,10 @@ _DATA: Types = {
 _GRID: Types = {"samplers": (list,), "learners": (list,)}
 _SPLITS: dict[str, Types] = {
     "folds": {"folds": (int,), "repeats": (int,)},
-    "hold-outs": {"test_share": _NUMBER, "repeats": (int,)},
+    "hold-outs": {"test_share": NUMBER, "repeats": (int,)},
     "given": {},
 }
-_REPORT: Types = {"metrics": (list,), "alpha": _NUMBER, "beta": _NUMBER}
-_TYPE_NAMES = {int: "a whole number", float: "a fraction", str: "text", bool: "true or false"}
-_TYPE_NAMES |= {list: "a list", dict: "a table"}
+_REPORT: Types = {"metrics": (list,), "alpha": NUMBER, "beta": NUMBER}
 
 
 def run_file(
@@ -83,77 +77,49 @@ def run_file(
     >>> run_file(file, progress=False).means().columns.tolist()
     ['knn', 'smote+knn']
     """
-    return run(**read_file(path, data_folder), out=out, n_jobs=n_jobs, map=map, progress=progress)
+    return read_file(path, data_folder)(out=out, n_jobs=n_jobs, map=map, progress=progress)
 
 
 def read_file(
     path: str | os.PathLike[str], data_folder: str | os.PathLike[str] | None
-) -> dict[str, Any]:
-    """Return the arguments of `run` that a study file stands for."""
+) -> Callable[..., Results]:
+    """Return `run` or `run_variants`, with the arguments that a study file stands for."""
     folder = Path(path).parent if data_folder is None else Path(data_folder)
     content = Path(path).read_bytes()
     if not folder.is_dir():
         raise NotADirectoryError(f"the data folder {folder} is not a folder")
     try:
         study = tomllib.loads(content.decode("utf-8-sig"))
-        _check_table("", study, _TOP)
-        with _key("seed"):
-            check_count("it", study.get("seed", 0), 0)
-        return {
-            "random_state": study.get("seed", 0),
-            "keep_copies": study.get("keep_copies", False),
-            "splits": _splits(study["splits"]) if "splits" in study else None,
-            **_report(study.get("report", {})),
-            "methods": _methods(study),
-            "data": _data(study.get("data", []), folder),
-        }
+        runner: Callable[..., Results]
+        if "variants" in study:
+            runner, arguments = run_variants, read_variants(study)
+        else:
+            runner, arguments = run, _read_methods(study)
+        with under_key("seed"):
+            check_count("it", seed := study.get("seed", 0), 0)
+        data = _data(study.get("data", []), folder)
+        return partial(runner, **arguments, data=data, random_state=seed)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-@contextmanager
-def _key(key: str) -> Iterator[None]:
-    """Put a key in front of any complaint about its value."""
-    try:
-        yield
-    except (ValueError, TypeError, OSError) as error:
-        raise ValueError(f"{key}: {error}") from None
-
-
-def _check_table(prefix: str, table: dict[str, Any], types: Types) -> None:
-    for key, value in table.items():
-        with _key(prefix + key):
-            if prefix and key in _TOP:
-                raise ValueError("this key belongs at the top, above the first [table]")
-            check_choice("key", key, types)
-            if type(value) not in types[key]:
-                expected = " or ".join(_TYPE_NAMES[kind] for kind in types[key])
-                raise ValueError(f"expected {expected}, not {value!r}")
-
-
-def _entries(key: str, entries: list[Any], main: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each entry's key and table. A bare name stands for a table with only `main`."""
-    for number, entry in enumerate(entries):
-        place = f"{key}[{number}]"
-        table = {main: entry} if isinstance(entry, str) else entry
-        if not isinstance(table, dict):
-            raise ValueError(f"{place}: expected a name or a table, not {entry!r}")
-        if main not in table:
-            for near in get_close_matches(main, table, n=1):
-                raise ValueError(f"{place}.{near}: unknown key {near!r}; did you mean {main!r}?")
-            raise ValueError(f"{place}: the key {main!r} is missing")
-        named = {name: table[name] for name in (main, "name") if name in table}
-        _check_table(f"{place}.", named, dict.fromkeys(named, (str,)))
-        yield place, dict(table)
+def _read_methods(study: dict[str, Any]) -> dict[str, Any]:
+    check_table("", study, _TOP)
+    return {
+        "keep_copies": study.get("keep_copies", False),
+        "splits": _splits(study["splits"]) if "splits" in study else None,
+        **_report(study.get("report", {})),
+        "methods": _methods(study),
+    }
 
 
 def _splits(table: dict[str, Any]) -> Folds | HoldOuts | str:
     kind = table.pop("kind", "hold-outs" if "test_share" in table else "folds")
-    with _key("splits.kind"):
+    with under_key("splits.kind"):
         check_choice("kind", kind, _SPLITS)
-    _check_table("splits.", table, {"kind": (str,), **_SPLITS[kind]})
+    check_table("splits.", table, {"kind": (str,), **_SPLITS[kind]}, _TOP)
     for key, least in ("folds", 2), ("repeats", 1):
-        with _key(f"splits.{key}"):
+        with under_key(f"splits.{key}"):
             check_count("it", table.get(key, least), least)
     if not 0 < table.get("test_share", 0.5) < 1:
         raise ValueError(f"splits.test_share: it must lie between 0 and 1: {table['test_share']}")
@@ -161,27 +127,27 @@ def _splits(table: dict[str, Any]) -> Folds | HoldOuts | str:
 
 
 def _report(table: dict[str, Any]) -> dict[str, Any]:
-    _check_table("report.", table, _REPORT)
-    with _key("report.metrics"):
+    check_table("report.", table, _REPORT, _TOP)
+    with under_key("report.metrics"):
         checked_metrics([str(name) for name in table.get("metrics", [])])
-    with _key("report.alpha"):
+    with under_key("report.alpha"):
         check_alpha(table.get("alpha", 0.05))
-    with _key("report.beta"):
+    with under_key("report.beta"):
         check_positive("it", table.get("beta", 1))
     return {"metrics": DEFAULT_METRICS} | table
 
 
 def _methods(study: dict[str, Any]) -> dict[str, Any]:
     entries = [
-        (place, _label(entry, "baseline"), entry)
-        for place, entry in _entries("methods", study.get("methods", []), "baseline")
+        (place, label(entry, "baseline"), entry)
+        for place, entry in entries_of("methods", study.get("methods", []), "baseline")
     ]
     if "grid" in study:
         entries += _grid(study["grid"])
     methods: dict[str, Any] = {}
     for place, name, parameters in entries:
-        with _key(place):
-            _add(methods, name, baseline(parameters.pop("baseline"), **parameters))
+        with under_key(place):
+            add_named(methods, name, baseline(parameters.pop("baseline"), **parameters))
             for part in parts(methods[name]):
                 # scikit-learn has no public way to check values short of fitting.
                 if hasattr(part, "_parameter_constraints"):
@@ -191,23 +157,15 @@ def _methods(study: dict[str, Any]) -> dict[str, Any]:
     return methods
 
 
-def _label(entry: dict[str, Any], main: str) -> str:
-    """Take an entry's own name out of it, or make one from its settings."""
-    if "name" in entry:
-        return entry.pop("name")
-    settings = ", ".join(f"{key}={value}" for key, value in entry.items() if key != main)
-    return f"{entry[main]}({settings})" if settings else entry[main]
-
-
 def _grid(grid: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    _check_table("grid.", grid, _GRID)
+    check_table("grid.", grid, _GRID, _TOP)
     axes = []
     for kind, known in ("sampler", ["none", *ALL_SAMPLERS]), ("learner", list(LEARNERS)):
         axis = []
-        for place, entry in _entries(f"grid.{kind}s", grid.get(f"{kind}s", []), "baseline"):
-            with _key(place):
+        for place, entry in entries_of(f"grid.{kind}s", grid.get(f"{kind}s", []), "baseline"):
+            with under_key(place):
                 check_choice(kind, entry["baseline"], known)
-            axis.append((place, _label(entry, "baseline"), entry))
+            axis.append((place, label(entry, "baseline"), entry))
         if not axis:
             raise ValueError(f"grid.{kind}s: a grid needs at least one {kind}")
         axes.append(axis)
@@ -222,14 +180,14 @@ def _grid(grid: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
 
 def _data(entries: list[Any], folder: Path) -> dict[str, Dataset]:
     data: dict[str, Dataset] = {}
-    for place, entry in _entries("data", entries, "source"):
-        _check_table(f"{place}.", entry, _DATA)
+    for place, entry in entries_of("data", entries, "source"):
+        check_table(f"{place}.", entry, _DATA, _TOP)
         for key in entry.keys() & {"missing", "categorical", "drop"}:
             entry[key] = list(map(str, entry[key]))  # A missing-value code is often a bare -999.
         name, source = entry.pop("name", None), entry.pop("source")
-        with _key(place):
+        with under_key(place):
             for match in _matches(source, folder):
-                _add(data, name or default_name(match), open_source(match, folder, **entry))
+                add_named(data, name or default_name(match), open_source(match, folder, **entry))
     if not data:
         raise ValueError("data: there is none; list bundled names, files or fold folders")
     return data
@@ -244,9 +202,3 @@ def _matches(source: str, folder: Path) -> list[str] | list[Path]:
     if not found:
         raise ValueError(f"nothing matches {path.absolute()}")
     return [match.absolute() for match in found]
-
-
-def _add(named: dict[str, Any], name: str, value: Any) -> None:
-    if name in named:
-        raise ValueError(f"the name {name!r} is taken; give this entry another with name = ...")
-    named[name] = value

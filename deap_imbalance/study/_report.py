@@ -13,9 +13,11 @@ from .._replacing import replacing
 from ..data import write_csv
 from . import _summary
 from ._markup import Block, Bold, Heading, Image, Table, latex, latex_table, markdown
-from ._statistics import format_p
+from ._statistics import Comparison, format_p
 
-_KINDS = r"-((means|ranks|pairs)\.(csv|tex)|(critical-difference|heat-map|time)\.(png|pdf))"
+# What follows a metric's name, or a data set's number, in the names of a report's files.
+_KINDS = r"-(means|ranks|pairs|critical-difference|heat-map|time)\.(csv|tex|png|pdf)"
+_OF_ONE_SET = r"set-\d+-[a-z_-]+\.(csv|tex|png|pdf)"
 _FORMATS: dict[str, Any] = {"png": {"dpi": 120}, "pdf": {"metadata": {"CreationDate": None}}}
 # Past ten methods the pairs would fill pages, so only the leader's are printed.
 _MOST_PAIRS = 45
@@ -36,7 +38,7 @@ def write(folder: Path, results: Any, plan: dict[str, Any]) -> None:
         else:
             with replacing(folder / name) as path:
                 path.write_bytes(content)
-    ours = rf"report\.(md|tex)|({'|'.join(map(re.escape, results.table))}){_KINDS}"
+    ours = rf"report\.(md|tex)|{_OF_ONE_SET}|({'|'.join(map(re.escape, results.table))}){_KINDS}"
     for path in [*folder.glob("report.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]:
         if re.fullmatch(ours, path.name) and path.relative_to(folder).as_posix() not in files:
             path.unlink()  # None may outlive the cells behind it.
@@ -45,10 +47,7 @@ def write(folder: Path, results: Any, plan: dict[str, Any]) -> None:
 def _files(results: Any, plan: dict[str, Any]) -> Files:
     """Return the content of each of the report's files, by its path in the folder."""
     files: Files = {}
-    blocks = [*_opening(results.table, plan)]
-    for metric in plan["metrics"]:
-        blocks += _tables(files, results, metric, plan["alpha"])
-        blocks += _figures(results, metric, plan["alpha"])
+    blocks = [*_opening(results.table, plan), *results._sections(files, plan)]
     blocks += _appendix(results.table, plan)
     for block in blocks:
         if isinstance(block, Table) and block.stem:
@@ -81,13 +80,20 @@ def _opening(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
         ]
 
 
+def over_data_sets(files: Files, results: Any, metric: str, alpha: float) -> Iterator[Block]:
+    """Yield one metric's section, and add its CSV tables to the files."""
+    yield from _tables(files, results, metric, alpha)
+    yield from _figures(results, metric, alpha)
+
+
 def _tables(files: Files, results: Any, metric: str, alpha: float) -> Iterator[Block]:
     table, stem = results.table, f"tables/{metric}"
     comparison = results.compare(metric, alpha=alpha)
-    by_data, ranks = _summary.by_data(table, metric), _summary.ranks(table, comparison)
+    by_data = _summary.by_data(table, metric, comparison.maximize)
+    ranks = _summary.ranks(table, comparison)
     files |= {f"{stem}-means.csv": by_data, f"{stem}-ranks.csv": ranks}
     files[f"{stem}-pairs.csv"] = pairs = comparison.pairs
-    yield Heading(2, metric)
+    yield Heading(2, metric if comparison.maximize else f"{metric} (lower is better)")
     yield comparison.statement
     yield Heading(3, "Mean and standard deviation over the splits")
     rows = [
@@ -122,10 +128,7 @@ def _tables(files: Files, results: Any, metric: str, alpha: float) -> Iterator[B
         "bold is significant. The effect sizes are the mean difference and the rank-biserial "
         "correlation r, which runs from -1 to 1."
     )
-    if len(pairs) > _MOST_PAIRS:
-        yield f"These are the leader's pairs. All {len(pairs)} are in tables/{metric}-pairs.csv."
-        pairs = pairs[pairs["first"] == comparison.ranks.index[0]]
-    yield _pair_table(pairs, f"{stem}-pairs")
+    yield from pair_table(comparison, f"{stem}-pairs")
 
 
 def _entry(row: Any) -> str:
@@ -135,7 +138,11 @@ def _entry(row: Any) -> str:
     return Bold(text) if row.best else text
 
 
-def _pair_table(pairs: pd.DataFrame, stem: str) -> Table:
+def pair_table(comparison: Comparison, stem: str, most: int = _MOST_PAIRS) -> Iterator[Block]:
+    """Yield the table of all pairs or, of more than `most`, the leader's."""
+    if len(pairs := comparison.pairs) > most:
+        yield f"These are the leader's pairs. All {len(pairs)} are in {stem}.csv."
+        pairs = pairs[pairs["first"] == comparison.ranks.index[0]]
     rows = [
         [
             *(pair.first, pair.second, _record(pair), _number(pair.mean_difference, "+.3f")),
@@ -145,7 +152,7 @@ def _pair_table(pairs: pd.DataFrame, stem: str) -> Table:
         for pair in pairs.itertuples()
     ]
     header = ["method", "against", "wins/ties/losses", "difference", "r", "p", "Holm's p"]
-    return Table(header, rows, text_columns=2, stem=stem)
+    yield Table(header, rows, text_columns=2, stem=stem)
 
 
 def _figures(results: Any, metric: str, alpha: float) -> Iterator[Block]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,8 @@ import pandas as pd
 from .._checks import check_choice
 from ..metrics import Objective, as_objective
 from . import _report, _store, _summary
-from ._cell import METRICS
+from ._fitting import METRICS
+from ._markup import Block
 from ._statistics import Comparison, check_alpha, compare
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ class Results:
         One row a cell: ``data``, ``method``, ``split``, ``seed``, ``status`` ("done", "failed",
         or "pending" in a study that was stopped), every metric, ``fit_seconds``, ``error``,
         ``warnings``, ``settings`` and ``versions``.
+    metrics : list of str
+        Those that the study reports.
 
     Examples
     --------
@@ -59,9 +62,11 @@ class Results:
     Best on the one data set: smote+knn. No test is possible, ...
     """
 
+    _BUILT_IN: Sequence[str] = METRICS
+
     def __init__(self, plan: dict[str, Any], outcomes: _store.Outcomes) -> None:
-        self._plan, self._known = plan, list(dict.fromkeys([*METRICS, *plan["metrics"]]))
-        rows = []
+        self._plan, self._known = plan, list(dict.fromkeys([*self._BUILT_IN, *plan["metrics"]]))
+        self.metrics, rows = list(plan["metrics"]), []
         for cell in plan["cells"]:
             outcome = outcomes.get(cell["key"], {})
             versions = outcome.get("versions", {})
@@ -99,8 +104,9 @@ class Results:
 
     def compare(self, metric: str | None = None, *, alpha: float | None = None) -> Comparison:
         """Rank and test the methods by their means; see `deap_imbalance.study.compare`."""
-        means = _summary.means(self.table, self._metric(metric))
-        return compare(means, alpha=self._plan["alpha"] if alpha is None else alpha)
+        metric, alpha = self._metric(metric), self._plan["alpha"] if alpha is None else alpha
+        means = _summary.means(self.table, metric)
+        return compare(means, alpha=alpha, maximize=self._maximizes(metric))
 
     def plot_critical_difference(
         self, metric: str | None = None, *, alpha: float | None = None, ax: "Axes | None" = None
@@ -116,7 +122,8 @@ class Results:
         from .. import plotting
 
         metric = self._metric(metric)
-        return plotting.heat_map(_summary.means(self.table, metric), metric, ax)
+        means = _summary.means(self.table, metric)
+        return plotting.heat_map(means, metric, ax, maximize=self._maximizes(metric))
 
     def plot_quality_against_time(
         self, metric: str | None = None, *, ax: "Axes | None" = None
@@ -126,7 +133,7 @@ class Results:
 
         metric = self._metric(metric)
         points = _summary.overall(self.table, self.compare(metric))
-        return plotting.quality_against_time(points, metric, ax)
+        return plotting.quality_against_time(points, metric, ax, maximize=self._maximizes(metric))
 
     def write_report(
         self,
@@ -151,27 +158,16 @@ class Results:
         check_alpha(alpha)
         _report.write(Path(folder), self, self._plan | {"metrics": metrics, "alpha": alpha})
 
+    def _sections(self, files: _report.Files, plan: dict[str, Any]) -> Iterator[Block]:
+        """Yield the body of the report."""
+        for metric in plan["metrics"]:
+            yield from _report.over_data_sets(files, self, metric, plan["alpha"])
+
+    def _maximizes(self, metric: str) -> bool:
+        return metric not in self._plan.get("minimised", [])
+
     def _metric(self, metric: str | None) -> str:
         if metric is None:
-            return (self._plan["metrics"] or METRICS)[0]
+            return (self._plan["metrics"] or self._known)[0]
         check_choice("metric", metric, self._known)
         return metric
-
-
-def load(folder: str | os.PathLike[str]) -> Results:
-    """Open a stored study, finished or not. It needs neither the data nor the estimators.
-
-    Parameters
-    ----------
-    folder : path
-        The ``out`` of an earlier run.
-
-    Examples
-    --------
-    >>> from deap_imbalance import study
-    >>> folder = getfixture("tmp_path")
-    >>> _ = study.run(["knn"], ["spect"], out=folder, metrics=[], progress=False)
-    >>> load(folder)
-    <Results of 1 method(s) on 1 data set(s): 10 cell(s) done>
-    """
-    return Results(*_store.read(Path(folder)))

@@ -1,11 +1,11 @@
-"""Running a study: plan its cells, do those that are not stored yet, and report."""
+"""What every study does: plan its cells, do those that are not stored yet, and report."""
 
 import builtins
 import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
 from operator import attrgetter
 from pathlib import Path
@@ -16,103 +16,44 @@ from scipy import sparse
 from sklearn import config_context
 from tqdm import tqdm
 
-from .._checks import check_count, check_positive
+from .._checks import check_count
 from ..parallel import batch_map, open_map
 from ..runs import fingerprint
 from . import _store
-from ._baselines import baseline
 from ._cell import Cell, CellRunner
 from ._datasets import gather
-from ._results import DEFAULT_METRICS, Results, checked_metrics
+from ._results import Results
 from ._splits import Problem, derived_seed, pose
 from ._statistics import check_alpha
+from ._variant_results import VariantResults
 
 
-def run(
-    methods: Mapping[str, Any] | Sequence[str],
-    data: Mapping[str, Any] | Sequence[str | os.PathLike[str]],
+def execute(
+    runner: CellRunner,
+    cells: list[Cell],
+    plan: dict[str, Any],
     *,
-    splits: Any = None,
-    keep_copies: bool = False,
-    out: str | os.PathLike[str] | None = None,
-    metrics: Sequence[Any] = DEFAULT_METRICS,
-    alpha: float = 0.05,
-    beta: float = 1.0,
-    n_jobs: int | None = None,
-    map: Callable[..., Iterable[Any]] | None = None,
-    random_state: int = 0,
-    progress: bool | None = None,
-) -> Results:
-    """Fit and score every method on the same splits of every data set.
+    out: str | os.PathLike[str] | None,
+    n_jobs: int | None,
+    map: Callable[..., Iterable[Any]] | None,
+    progress: bool | None,
+    needed: Iterable[str] = (),
+    own: Mapping[str, str] = {},
+) -> Any:
+    """Return the results of the cells, and write the report.
 
-    Parameters
-    ----------
-    methods : dict or list
-        Names, each with a scikit-learn classifier or a name that `baseline` knows; or a list
-        of such names. A classifier gets the training rows as they are, so any preprocessing
-        belongs in its pipeline.
-    data : dict or list
-        Names, each with a bundled name, the path of a file or KEEL fold folder, an ``(X, y)``
-        pair or a `Dataset`; or a list of bundled names and paths.
-    splits : scikit-learn splitter or "given", optional
-        By default, a data set's own folds if it has any, else five stratified folds twice.
-    keep_copies : bool, default False
-        Let the default splits put copies of a row on both sides; see
-        `deap_imbalance.data.originals`. Other splits are used as given, with a warning if they do.
-    out : path, optional
-        A folder that keeps each cell as it finishes, and at the end the report. Running again
-        does only the cells that are missing, changed or failed.
-    metrics : list, default ("balanced_accuracy", "roc_auc", "average_precision")
-        Those that the report covers: names, functions or `deap_imbalance.metrics.Objective`. With
-        none, no report is written. The table has these and all the built-in ones.
-    alpha : float, default 0.05
-        The report's significance level.
-    beta : float, default 1.0
-        The weight of recall in ``f_beta``.
-    n_jobs : int, optional
-        Worker processes on this machine; -1 is one for each core.
-    map : callable, optional
-        In place of `n_jobs`, an open `LocalPool` or `ScoopPool`, or any other map.
-    random_state : int, default 0
-        With a data set's name and a split's number it decides a cell's seed, which fills
-        every unset ``random_state``. It also seeds a splitter that has no seed.
-    progress : bool, optional
-        Whether to show a bar with the time remaining. By default, only on a terminal.
-
-    Examples
-    --------
-    >>> from sklearn.naive_bayes import GaussianNB
-    >>> results = run({"bayes": GaussianNB(), "svm": "smote+svm"}, ["ionosphere"], progress=False)
-    >>> len(results.table), results.means("roc_auc").idxmax(axis="columns").to_dict()
-    (20, {'ionosphere': 'svm'})
+    A stored cell counts if it has the `needed` entries, and if the user's `own` metrics had the
+    same fingerprints.
     """
-    check_count("random_state", random_state, 0)
-    check_positive("beta", beta)
-    check_alpha(alpha)
+    check_alpha(plan["alpha"])
     if n_jobs is not None and map is not None:
         raise ValueError("give n_jobs or map, not both")
-    seed, asked, estimators = int(random_state), checked_metrics(metrics), _estimators(methods)
-    keep_copies = keep_copies or (out is not None and _store.keeps_copies(Path(out)))
-    problems = {
-        name: pose(name, dataset, splits, seed, keep_copies=keep_copies)
-        for name, dataset in gather(data).items()
-    }
-    _check_names("methods", estimators)
-    _check_names("data", problems)
-    runner = CellRunner(estimators, problems, float(beta), [*filter(None, asked.values())])
-    own = {metric.name: fingerprint(metric) for metric in runner.own_metrics}
-    cells = _cells(runner, seed)
-    plan = {
-        "seed": seed,
-        "keep_copies": keep_copies,
-        "metrics": list(asked),
-        "alpha": float(alpha),
-        "beta": runner.beta,
-        "methods": {name: _settings(estimator) for name, estimator in estimators.items()},
-        "data": {name: _description(problem) for name, problem in problems.items()},
+    plan = plan | {
+        "alpha": float(plan["alpha"]),
+        "methods": {name: _settings(method) for name, method in runner.methods.items()},
+        "data": {name: _description(problem) for name, problem in runner.problems.items()},
         "cells": [cell._asdict() for cell in cells],
     }
-
     with ExitStack() as stack:
         nowhere: Any = nullcontext(({}, lambda outcome: None))
         outcomes, store = stack.enter_context(
@@ -122,7 +63,7 @@ def run(
             key
             for key, outcome in outcomes.items()
             if "error" not in outcome
-            and asked.keys() <= outcome.keys()
+            and set(needed) <= outcome.keys()
             and own.items() <= outcome.get("own", {}).items()
         }
         # Split by split, so that early cells are typical of the rest and foretell the time well.
@@ -140,26 +81,47 @@ def run(
                     failed += 1
                     bar.set_postfix_str(f"{failed} failed", refresh=False)
                 bar.update()
-        results = Results(plan, outcomes)
+        results = _results(plan, outcomes)
         if out is not None:
             results.write_report(out)
     return results
 
 
-def _estimators(methods: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:
-    if not isinstance(methods, Mapping):
-        names: Any = methods if isinstance(methods, list | tuple) else [methods]
-        if not all(isinstance(name, str) for name in names):
-            raise TypeError("a list of methods holds names; give estimators as {'name': estimator}")
-        methods = {name: name for name in names}
-    found = {name: baseline(how) if isinstance(how, str) else how for name, how in methods.items()}
-    for name, estimator in found.items():
-        if isinstance(estimator, type) or not hasattr(estimator, "fit"):
-            raise TypeError(f"method {name!r} must be a classifier instance, not {estimator!r}")
-    return found
+def load(folder: str | os.PathLike[str]) -> Results:
+    """Open a stored study, finished or not. It needs neither the data nor the estimators.
+
+    Parameters
+    ----------
+    folder : path
+        The ``out`` of an earlier run.
+
+    Examples
+    --------
+    >>> from deap_imbalance import study
+    >>> folder = getfixture("tmp_path")
+    >>> _ = study.run(["knn"], ["spect"], out=folder, metrics=[], progress=False)
+    >>> load(folder)
+    <Results of 1 method(s) on 1 data set(s): 10 cell(s) done>
+    """
+    return _results(*_store.read(Path(folder)))
 
 
-def _check_names(argument: str, named: Mapping[Any, Any]) -> None:
+def _results(plan: dict[str, Any], outcomes: _store.Outcomes) -> Results:
+    return (VariantResults if "evolution" in plan else Results)(plan, outcomes)
+
+
+def problems_of(data: Any, splits: Any, seed: int, *, keep_copies: bool) -> dict[str, Problem]:
+    """Read, check and split every data set."""
+    check_count("random_state", seed, 0)
+    check_names("data", datasets := gather(data))
+    return {
+        name: pose(name, dataset, splits, int(seed), keep_copies=keep_copies)
+        for name, dataset in datasets.items()
+    }
+
+
+def check_names(argument: str, named: Mapping[Any, Any]) -> None:
+    """Require at least one name, and that all are text."""
     if not named:
         raise ValueError(f"{argument} is empty")
     for name in named:
@@ -167,23 +129,19 @@ def _check_names(argument: str, named: Mapping[Any, Any]) -> None:
             raise TypeError(f"the names in {argument} must be text, not {name!r}")
 
 
-def _cells(runner: CellRunner, study_seed: int) -> list[Cell]:
-    settings, seen, cells = {}, Counter[str](), []
-    for name, estimator in runner.methods.items():
-        # A fingerprint cannot see everything, so two methods of one study never share cells.
-        digest = fingerprint(estimator)
-        settings[name] = digest, seen[digest]
-        seen[digest] += 1
-    for data, problem in runner.problems.items():
-        positive = problem.positive, problem.positive_is_named
-        table = fingerprint([_content(problem.X), problem.y, problem.groups, positive, runner.beta])
-        splits = [fingerprint(pair) for pair in problem.splits]
-        for method in runner.methods:
-            for number, rows in enumerate(splits):
-                seed = derived_seed(study_seed, data, number)
-                key = fingerprint([table, rows, seed, settings[method]])
-                cells.append(Cell(data, method, number, seed, key))
-    return cells
+def cells_of(
+    data: str, problem: Problem, digests: dict[str, str], shared: Any, study_seed: int
+) -> Iterator[Cell]:
+    """Yield a data set's cells, given each method's fingerprint and the settings they share."""
+    positive = problem.positive, problem.positive_is_named
+    table = fingerprint([_content(problem.X), problem.y, problem.groups, positive, shared])
+    splits, seen = [fingerprint(pair) for pair in problem.splits], Counter[str]()
+    for method, digest in digests.items():
+        for number, rows in enumerate(splits):
+            seed = derived_seed(int(study_seed), data, number)
+            key = fingerprint([table, rows, seed, (digest, seen[digest])])
+            yield Cell(data, method, number, seed, key)
+        seen[digest] += 1  # A fingerprint cannot see everything, so methods never share cells.
 
 
 def _content(X: Any) -> Any:
@@ -194,7 +152,7 @@ def _content(X: Any) -> Any:
 
 
 def _settings(estimator: Any) -> str:
-    """Describe an estimator on one line, uncut and without addresses."""
+    """Describe an estimator or a function on one line, uncut and without addresses."""
     with config_context(print_changed_only=True):
         try:
             text = estimator.__repr__(N_CHAR_MAX=sys.maxsize)
@@ -233,8 +191,7 @@ def _finished(
     needed = CellRunner(
         {cell.method: runner.methods[cell.method] for cell in cells},
         {cell.data: runner.problems[cell.data] for cell in cells},
-        runner.beta,
-        runner.own_metrics,
+        runner.work,
     )
     if hasattr(map, "completed"):
         return ((cells[index], outcome) for index, outcome in map.completed(needed, cells))

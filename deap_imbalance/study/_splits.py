@@ -106,8 +106,10 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bo
             drawn = [[with_copies(rows[side], sources) for side in pair] for pair in drawn]
         else:
             drawn = _split(dataset, y, groups, splits, seed)
-        pairs = [_checked(n, pair, len(y), groups, given) for n, pair in enumerate(drawn)]
+        pairs = [_checked(n, pair, len(y), given) for n, pair in enumerate(drawn)]
         with _naming(name):
+            if groups is not None:
+                _check_groups(groups, pairs, by_time=isinstance(splits, TimeSeriesSplit))
             warn_of_split_copies(sources, y, pairs)
         if not pairs:
             raise ValueError("there are no splits")
@@ -155,7 +157,7 @@ def _split(dataset: Dataset, y: np.ndarray, groups: Any, splits: Any, seed: int)
         return list(splitter.split(dataset.X, y, groups))
 
 
-def _checked(number: int, pair: Any, n_rows: int, groups: np.ndarray | None, given: bool) -> Split:
+def _checked(number: int, pair: Any, n_rows: int, given: bool) -> Split:
     train, test = map(np.asarray, pair)
     for rows in train, test:
         numbers = rows.ndim == 1 and rows.size and rows.dtype.kind in "iu"
@@ -167,9 +169,22 @@ def _checked(number: int, pair: Any, n_rows: int, groups: np.ndarray | None, giv
             raise ValueError(leak)
         # Published figures use published folds as they are, and KEEL's abalone9-18 overlaps.
         warnings.warn(leak, stacklevel=2)
-    if groups is not None and np.isin(groups[test], groups[train]).any():
+    return train.astype(np.int64), test.astype(np.int64)
+
+
+def _check_groups(groups: np.ndarray, pairs: list[Split], *, by_time: bool) -> None:
+    """Refuse a group on both sides, unless time puts it there, as it will when a model is used."""
+    known = [np.isin(groups[test], groups[train]) for train, test in pairs]
+    leaking = [number for number, rows in enumerate(known) if rows.any()]
+    if leaking and not by_time:
         raise ValueError(
-            f"split {number} puts a group on both sides; "
+            f"split {leaking[0]} puts a group on both sides; "
             "use a splitter that knows groups, such as StratifiedGroupKFold"
         )
-    return train.astype(np.int64), test.astype(np.int64)
+    if leaking:
+        rows = np.concatenate(known)
+        warnings.warn(
+            f"{rows.sum():,} of {len(rows):,} test rows are of a group with earlier rows in "
+            "training, so the scores are for later rows and not for new groups",
+            stacklevel=2,
+        )

@@ -47,6 +47,7 @@ class Comparison:
     alpha : float
     statement : str
         The outcome in plain words.
+    maximize : bool
     """
 
     scores: pd.DataFrame
@@ -55,22 +56,29 @@ class Comparison:
     pairs: pd.DataFrame
     alpha: float
     statement: str
+    maximize: bool = True
 
     def __repr__(self) -> str:
         return self.statement
 
 
-def compare(scores: pd.DataFrame, *, alpha: float = 0.05) -> Comparison:
+def compare(
+    scores: pd.DataFrame, *, alpha: float = 0.05, maximize: bool = True, unit: str = "data set"
+) -> Comparison:
     """Rank methods over data sets and test their differences.
 
     Parameters
     ----------
     scores : DataFrame
-        One row a data set, one column a method; higher is better. ``-inf`` marks a failure,
+        One row a data set, one column a method. ``-inf`` marks a failure,
         which ranks last and counts as the heaviest loss. NaN marks a missing score: a method
         with no score at all is left out, and then every data set that lacks one.
     alpha : float, default 0.05
         The significance level.
+    maximize : bool, default True
+        Whether higher is better.
+    unit : str, default "data set"
+        What the statement calls a row.
 
     Examples
     --------
@@ -81,7 +89,7 @@ def compare(scores: pd.DataFrame, *, alpha: float = 0.05) -> Comparison:
     0   new    old     2     0       1     0.5
     """
     check_alpha(alpha)
-    given = pd.DataFrame(scores).astype(float)
+    given = oriented(pd.DataFrame(scores).astype(float), maximize)
     if not given.columns.is_unique:
         raise ValueError("each column of scores needs a name of its own")
     scoreless = given.isna().any() & ~np.isfinite(given).any()
@@ -92,8 +100,16 @@ def compare(scores: pd.DataFrame, *, alpha: float = 0.05) -> Comparison:
     friedman = _friedman(scores, ranks)
     pairs = _pairs(scores, ranks)
     pairs["significant"] = (pairs["p_holm"] < alpha) & (friedman is None or friedman.p < alpha)
-    sentences = [*_omissions(given, scores), *_findings(scores, ranks, friedman, pairs, alpha)]
-    return Comparison(scores, ranks, friedman, pairs, alpha, " ".join(sentences))
+    pairs["mean_difference"] *= 1 if maximize else -1
+    sentences = _omissions(given, scores, unit)
+    sentences += _findings(scores, ranks, friedman, pairs, alpha, unit)
+    scores = oriented(scores, maximize)
+    return Comparison(scores, ranks, friedman, pairs, alpha, " ".join(sentences), maximize)
+
+
+def oriented(scores: pd.DataFrame, maximize: bool) -> pd.DataFrame:
+    """Turn scores so that higher is better, or back again. A failure stays ``-inf``."""
+    return scores if maximize else scores.where(scores == -np.inf, -scores)
 
 
 def check_alpha(alpha: float) -> None:
@@ -173,7 +189,7 @@ def _signed_rank_p(signed_ranks: np.ndarray) -> float:
     return min(1.0, 2 * float(chances.sum()))
 
 
-def _omissions(given: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
+def _omissions(given: pd.DataFrame, scores: pd.DataFrame, unit: str) -> list[str]:
     if scores.empty:
         return []
     sentences = []
@@ -184,7 +200,7 @@ def _omissions(given: pd.DataFrame, scores: pd.DataFrame) -> list[str]:
         if len(names):
             sentences.append(f"Left out {reason}: {', '.join(map(str, names))}.")
     if np.isneginf(scores.to_numpy()).any():
-        sentences.append("A method that failed on a data set ranks last there.")
+        sentences.append(f"A method that failed on a {unit} ranks last there.")
     return sentences
 
 
@@ -194,23 +210,23 @@ def _findings(
     friedman: Friedman | None,
     pairs: pd.DataFrame,
     alpha: float,
+    unit: str,
 ) -> list[str]:
     n, k = scores.shape
     if k == 0:
-        return ["No data set has a score for every method, so there is nothing to compare."]
+        return [f"No {unit} has a score for every method, so there is nothing to compare."]
     if np.isneginf(scores.to_numpy()).all():
-        return ["Every method failed on every data set, so there is nothing to compare."]
+        return [f"Every method failed on every {unit}, so there is nothing to compare."]
     if k == 1:
         return ["There is only one method, so there is nothing to compare."]
     if _all_equal(scores):
-        return ["All methods score the same on every data set, so there is nothing to test."]
+        return [f"All methods score the same on every {unit}, so there is nothing to test."]
     leaders = [str(name) for name in ranks.index[np.isclose(ranks, ranks.iloc[0])]]
     if n == 1:
-        return [
-            f"Best on the one data set: {', '.join(leaders)}.",
-            "No test is possible, since the unit of a test is the data set and not the fold.",
-        ]
-    sentences = [f"Best mean rank over {n} data sets: {', '.join(leaders)} ({ranks.iloc[0]:.2f})."]
+        reason = ", since the unit of a test is the data set and not the fold"
+        best = f"Best on the one {unit}: {', '.join(leaders)}."
+        return [best, f"No test is possible{reason * (unit == 'data set')}."]
+    sentences = [f"Best mean rank over {n} {unit}s: {', '.join(leaders)} ({ranks.iloc[0]:.2f})."]
     if friedman is None:
         pair = pairs.iloc[0]
         verdict = "a significant" if pair["significant"] else "no significant"
@@ -219,7 +235,7 @@ def _findings(
             f"at level {alpha:g} ({_p_phrase(pair['p'])})."
         )
     else:
-        sentences.append(_friedman_sentence(friedman, n, k, alpha))
+        sentences.append(_friedman_sentence(friedman, n, k, alpha, unit))
         if friedman.p < alpha:
             sentences.append(
                 f"Pairs that differ by Wilcoxon's test with Holm's correction: "
@@ -229,15 +245,15 @@ def _findings(
     needed = int(np.log2(2 * len(pairs) / alpha)) + 1
     if n < needed:
         sentences.append(
-            f"With {k} methods, no pair can reach significance on fewer than {needed} data sets."
+            f"With {k} methods, no pair can reach significance on fewer than {needed} {unit}s."
         )
     return sentences
 
 
-def _friedman_sentence(friedman: Friedman, n: int, k: int, alpha: float) -> str:
+def _friedman_sentence(friedman: Friedman, n: int, k: int, alpha: float, unit: str) -> str:
     verdict = "a significant" if friedman.p < alpha else "no significant"
     correction = (
-        "every data set gives the same order, so Iman-Davenport F has no bound and exact"
+        f"every {unit} gives the same order, so Iman-Davenport F has no bound and exact"
         if np.isinf(friedman.f)
         else f"Iman-Davenport F({k - 1}, {(k - 1) * (n - 1)}) = {friedman.f:.2f},"
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ._statistics import Comparison
+from ._statistics import Comparison, oriented
 
 
 def _wide(table: pd.DataFrame, values: pd.Series, how: str) -> pd.DataFrame:
@@ -37,13 +37,14 @@ def overall(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
     return points[np.isfinite(points["score"])]
 
 
-def by_data(table: pd.DataFrame, metric: str) -> pd.DataFrame:
+def by_data(table: pd.DataFrame, metric: str, maximize: bool) -> pd.DataFrame:
     """Return a row for each method on each data set, with its mean and its spread."""
     finite = means(table, metric).replace(-np.inf, np.nan)
+    merit = oriented(finite, maximize)
     columns = {
         "mean": finite,
         "deviation": _wide(table, table[metric], "std").where(finite.notna()),
-        "best": finite.ge(finite.max(axis="columns") - 1e-12, axis="index"),
+        "best": merit.ge(merit.max(axis="columns") - 1e-12, axis="index"),
         "splits": _wide(table, table["split"], "size"),
         "failed": _wide(table, table["status"] == "failed", "sum"),
     }
@@ -53,7 +54,7 @@ def by_data(table: pd.DataFrame, metric: str) -> pd.DataFrame:
 
 def ranks(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
     """Return a row for each method, best first, with its record against all others."""
-    scores, points = comparison.scores, overall(table, comparison)
+    scores, points = oriented(comparison.scores, comparison.maximize), overall(table, comparison)
     # On each data set, a method's lowest and highest place tell how many it beats and ties with.
     below = scores.rank(axis="columns", method="min") - 1
     above = scores.rank(axis="columns", method="min", ascending=False) - 1

@@ -31,7 +31,8 @@ def test_front_draws_the_front_in_order_over_the_dominated():
     others, front = ax.lines
     assert others.get_xydata().tolist() == [[0.6, 0.2]]
     assert front.get_xydata().tolist() == [[0.7, 0.5], [0.8, 0.3], [0.9, 0.1]]
-    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Balanced accuracy", "Diversity (PFC)")
+    assert ax.get_xlabel() == "Balanced accuracy, validation rows"
+    assert ax.get_ylabel() == "Diversity (PFC), validation rows"
 
 
 def test_chosen_and_minimised_objectives():
@@ -41,10 +42,12 @@ def test_chosen_and_minimised_objectives():
     assert (ax.get_xlabel(), ax.lines[1].get_linestyle()) == ("b (minimised)", "None")
 
 
-def test_fronts_colours_each_point_by_its_generation():
-    dots = plotting.fronts(history()).axes[0].collections[-1]
-    assert dots.get_array().tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
-    np.testing.assert_allclose(dots.get_offsets()[-1], [0.92, 0.12])
+def test_fronts_draws_a_few_generations_in_steps_from_axis_to_axis():
+    ax, scale = plotting.fronts(history(21)).axes
+    assert [label.get_text() for label in scale.get_yticklabels()] == ["0", "2", "5", "12", "20"]
+    (left, _), (bottom, _) = ax.get_xlim(), ax.get_ylim()
+    first = [[left, 0.5], [0.7, 0.5], [0.8, 0.3], [0.9, 0.1], [0.9, bottom]]
+    assert (ax.lines[0].get_xydata().tolist(), ax.lines[0].get_drawstyle()) == (first, "steps-pre")
 
 
 def test_the_grid_of_a_long_run_keeps_both_ends_on_shared_axes():
@@ -90,7 +93,14 @@ def with_infinity():
     ids=["one individual", "one objective", "three objectives", "infinity"],
 )
 def test_odd_runs_render(run, tmp_path):
-    for draw in (plotting.front, plotting.fronts, plotting.front_grid, plotting.objectives):
+    for draw in (
+        plotting.front,
+        plotting.fronts,
+        plotting.front_grid,
+        plotting.objectives,
+        plotting.hypervolume,
+        plotting.parallel_coordinates,
+    ):
         figure = draw(run)
         figure.savefig(io.BytesIO(), format="png", dpi=30)
         assert np.isfinite(figure.axes[0].dataLim.get_points()).all()

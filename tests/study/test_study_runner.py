@@ -16,13 +16,15 @@ from imblearn.pipeline import make_pipeline
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import make_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, make_scorer, recall_score
+from sklearn.metrics import average_precision_score, brier_score_loss, make_scorer, recall_score
 from sklearn.model_selection import (
     KFold,
     RepeatedStratifiedKFold,
     StratifiedKFold,
+    TimeSeriesSplit,
     check_cv,
     cross_val_score,
 )
@@ -159,6 +161,38 @@ def test_groups_stay_whole_and_reach_the_fit(fits):
         assert fit["positive"] == 0
     with pytest.raises(ValueError, match="'d': split 0 puts a group on both sides"):
         run({"spy": Spy()}, data)
+
+
+def test_a_split_by_time_takes_groups_that_return(fits):
+    rows = np.arange(len(Y))
+    data = {"d": study.Dataset(rows[:, None], Y, groups=rows % 45)}
+    with pytest.warns(UserWarning, match="'d': 75 of 90 test rows are of a group with earlier"):
+        table = run({"spy": Spy()}, data, splits=TimeSeriesSplit(3)).table
+    assert (table["status"] == "done").all()
+    assert [fit["X"].ravel().tolist() for fit in fits] == [[*range(n)] for n in (30, 60, 90)]
+    assert [len(set(fit["groups"])) for fit in fits] == [30, 45, 45]
+
+
+def test_a_minimised_metric_ranks_the_lowest_first(tmp_path, monkeypatch):
+    monkeypatch.setattr("deap_imbalance.study._report._figures", lambda *_: [])
+    methods = {
+        "guess": DummyClassifier(strategy="stratified"),
+        "bad": SVC(C=-1),
+        "nb": GaussianNB(),
+    }
+    run(methods, metrics=[brier_score_loss], out=tmp_path)
+    results = study.load(tmp_path)
+    means, comparison = results.means(), results.compare()
+    assert (means["nb"] > 0).all() and (means["nb"] < means["guess"]).all()
+    assert comparison.ranks.index.tolist() == ["nb", "guess", "bad"]
+    gap = (means["nb"] - means["guess"]).mean()
+    assert comparison.pairs["mean_difference"][0] == pytest.approx(gap)
+    by_data = pd.read_csv(tmp_path / "tables" / "brier_score_loss-means.csv")
+    assert by_data[by_data["best"]]["method"].tolist() == ["nb", "nb"]
+    best = pd.read_csv(tmp_path / "tables" / "brier_score_loss-ranks.csv").iloc[0]
+    assert (best["wins"], best["mean"]) == (4, pytest.approx(means["nb"].mean()))
+    assert results.plot_heat_map().images[0].get_array()[:, 2].tolist() == [0, 0]
+    assert results.plot_quality_against_time().get_legend().get_texts()[0].get_text() == "nb"
 
 
 def test_frames_lists_and_sparse_matrices_give_the_same_scores():

@@ -1,0 +1,246 @@
+"""Pictures of repeated runs: hypervolume and attainment, on validation and held-out rows."""
+
+from collections.abc import Mapping, Sequence
+
+import moocore
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from ..tools import History, reference_point
+from ._plane import ROWS, STEPS, Plane, corners, has_held_out, on_rows, padded
+from ._style import (
+    ABOVE,
+    BESIDE,
+    BLUE,
+    PENS,
+    RED,
+    colour_bar,
+    figure_of,
+    inches,
+    legend,
+    literal,
+    panels,
+    whole_numbers,
+)
+
+Runs = History | Sequence[History] | Mapping[str, History | Sequence[History]]
+_LEAD = LinearSegmentedColormap.from_list("lead", [RED, "white", BLUE], N=255)
+_PIXELS = 400
+_MOST_READINGS = 21
+
+
+def hypervolume(
+    runs: Runs,
+    *,
+    reference: ArrayLike | None = None,
+    held_out: bool | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Figure:
+    """Draw hypervolume against evaluations: the median run, in a band of the middle half.
+
+    Parameters
+    ----------
+    runs : History, list of History, or dict
+        One run, several seeds, or either under each variant's name.
+    reference : array-like of shape (objectives,), optional
+        By default the `deap_imbalance.tools.reference_point` of all the runs.
+    held_out : bool, optional
+        Whether to show held-out or validation rows. By default both, side by side, if the runs
+        have held-out values and `ax` is not one lone axes.
+    ax : Axes or sequence of Axes, optional
+        One for each kind of rows. By default on a new figure.
+
+    Examples
+    --------
+    >>> from deap_imbalance import MOGASampClassifier, data
+    >>> history = MOGASampClassifier(generations=2).fit(*data.load("spect")).history_
+    >>> hypervolume(history).axes[0].get_ylabel()
+    'Hypervolume, validation rows'
+    """
+    named, every = _named(runs)
+    reference = reference_point(every) if reference is None else reference
+    tint = 0.2 / len(named) ** 0.6  # Bands overlap.
+    shown = _panels(ax, every, held_out, inches(map(literal, named)))
+    for is_held_out, panel in shown.items():
+        entries = []
+        for place, (name, histories) in enumerate(named.items()):
+            # Runs spend at their own pace, so each counts with the last front that it had by then.
+            spent = np.unique(np.concatenate([run.evaluations for run in histories]))
+            spent = spent[spent >= max(run.evaluations[0] for run in histories)]
+            if len(histories) > 1 and len(spent) > _MOST_READINGS:
+                spent = np.linspace(spent[0], spent[-1], _MOST_READINGS)
+            curves = [
+                run.hypervolume(reference, is_held_out)[
+                    run.evaluations.searchsorted(spent, "right") - 1
+                ]
+                for run in histories
+            ]
+            low, median, high = np.percentile(curves, [25, 50, 75], axis=0)
+            pen, lone = PENS[place % len(PENS)], "o" * (len(spent) == 1)
+            panel.fill_between(spent, low, high, color=pen["color"], alpha=tint, linewidth=0)
+            [line] = panel.plot(spent, median, marker=lone, **pen)
+            entries.append((line, name))
+        scored = any(on_rows(every[0], column) for column in range(len(every[0].objectives)))
+        panel.set(xlabel="Evaluations", ylabel="Hypervolume" + f", {ROWS[is_held_out]}" * scored)
+        panel.xaxis.set_major_locator(whole_numbers(5))
+    _key(panel, entries)
+    return figure_of(panel)
+
+
+def attainment(
+    runs: Runs,
+    *,
+    objectives: Sequence[str] | None = None,
+    held_out: bool | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Figure:
+    """Draw attainment surfaces: what the last front reaches in half of the runs.
+
+    With up to three variants, a band spans what a quarter and three quarters of the runs reach.
+
+    Parameters
+    ----------
+    runs, held_out, ax
+        As for `hypervolume`.
+    objectives : sequence of str, optional
+        The two on x and y. By default the first two.
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> attainment([evolve(toolbox, ngen=1).history for _ in range(3)]).axes[0].get_xlabel()
+    'Balanced accuracy, validation rows'
+    """
+    named, every = _named(runs)
+    plane = _plane(every[0], objectives)
+    shown = _panels(ax, every, held_out, inches(map(literal, named)))
+    levels = [25, 50, 75] if len(named) <= 3 else [50]
+    for is_held_out, panel in shown.items():
+        surfaces = [_surfaces(plane, each, is_held_out, levels) for each in named.values()]
+        limits = padded(np.concatenate([points for each in surfaces for points in each.values()]))
+        entries = []
+        for place, (name, surface) in enumerate(zip(named, surfaces, strict=True)):
+            pen, steps = (
+                PENS[place % len(PENS)],
+                {n: plane.closed(surface[n], limits) for n in levels},
+            )
+            if len(levels) > 1:
+                outline = np.vstack([corners(steps[25]), corners(steps[75])[::-1]])
+                panel.fill(*outline.T, color=pen["color"], alpha=0.12, linewidth=0)
+            [line] = panel.plot(*steps[50].T, drawstyle=STEPS, **pen)
+            entries.append((line, name))
+        panel.set(**limits)
+        plane.label(panel, is_held_out)
+    _key(panel, entries)
+    return figure_of(panel)
+
+
+def attainment_difference(
+    runs: Mapping[str, History | Sequence[History]],
+    *,
+    objectives: Sequence[str] | None = None,
+    held_out: bool | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Figure:
+    """Shade each point by how much more often one variant's last front reaches it than another's.
+
+    Parameters
+    ----------
+    runs : dict
+        Two names, each with its runs. The lines are their median attainment surfaces.
+    objectives, held_out, ax
+        As for `attainment`.
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> runs = {f"{n} bred": [evolve(toolbox, ngen=n).history for _ in range(3)] for n in (2, 0)}
+    >>> [text.get_text() for text in attainment_difference(runs).axes[0].get_legend().get_texts()]
+    ['2 bred', '0 bred']
+    """
+    named, every = _named(runs)
+    if len(named) != 2:
+        raise ValueError(f"a difference needs the runs of two variants by name, not {len(named)}")
+    plane = _plane(every[0], objectives)
+    for is_held_out, panel in _panels(ax, every, held_out, 0.8).items():
+        fronts = [[plane.last(run, is_held_out) for run in each] for each in named.values()]
+        limits = padded(np.concatenate([*fronts[0], *fronts[1]]))
+        x, y = (np.linspace(*span, 2 * _PIXELS + 1)[1::2] for span in limits.values())
+        first, second = (
+            np.mean([_reached(plane, f, x, y) for f in each], axis=0) for each in fronts
+        )
+        extent = (*limits["xlim"], *limits["ylim"])
+        image = panel.imshow(first - second, _LEAD, vmin=-1, vmax=1, origin="lower", extent=extent)
+        entries = []
+        for (name, histories), colour in zip(named.items(), (BLUE, RED), strict=True):
+            median = plane.closed(_surfaces(plane, histories, is_held_out, [50])[50], limits)
+            panel.plot(*median.T, drawstyle=STEPS, color="white", linewidth=2.6)
+            [line] = panel.plot(*median.T, drawstyle=STEPS, color=colour, linewidth=1.3)
+            entries.append((line, literal(name)))
+        panel.set(**limits, aspect="auto")
+        plane.label(panel, is_held_out)
+    legend(panel, entries, **ABOVE)
+    bar = colour_bar(panel, image, "Lead in the share of runs that reach it")
+    bar.set_yticks([-1, -0.5, 0, 0.5, 1], ["100%", "50%", "0", "50%", "100%"])
+    return figure_of(panel)
+
+
+def _named(runs: Runs) -> tuple[dict[str, list[History]], list[History]]:
+    """Return the runs by name, and all in one list."""
+    given = runs if isinstance(runs, Mapping) else {"": runs}
+    named = {name: [each] if isinstance(each, History) else [*each] for name, each in given.items()}
+    every = [run for each in named.values() for run in each]
+    if not every or not all(named.values()) or not all(isinstance(r, History) and r for r in every):
+        raise ValueError(
+            "runs must be histories with a generation to draw, or lists of them by name"
+        )
+    if len({(run.objectives, tuple(np.sign(run.weights))) for run in every}) > 1:
+        raise ValueError("runs that are drawn together need the same objectives")
+    return named, every
+
+
+def _panels(
+    ax: Axes | Sequence[Axes] | None, runs: list[History], held_out: bool | None, key: float
+) -> dict[bool, Axes]:
+    """Return the axes for validation rows (False), held-out rows (True) or both."""
+    available = all(map(has_held_out, runs))
+    if held_out and not available:
+        raise ValueError("a run scored no held-out rows; give it `held_out=`")
+    both = held_out is None and available and not isinstance(ax, Axes)
+    kinds = [False, True] if both else [bool(held_out)]
+    size = 0.8 + 3.9 * len(kinds) + key, 3.6
+    return dict(zip(kinds, panels(ax, size, columns=len(kinds)), strict=True))
+
+
+def _plane(history: History, objectives: Sequence[str] | None) -> Plane:
+    if (plane := Plane(history, objectives)).lone:
+        raise ValueError("attainment needs two objectives")
+    return plane
+
+
+def _surfaces(
+    plane: Plane, runs: list[History], held_out: bool, levels: list[int]
+) -> dict[int, np.ndarray]:
+    """Return, for each percentage of the runs, the best points that so many reach."""
+    fronts = [-plane.signs * plane.last(run, held_out) for run in runs]
+    seeds = np.repeat(range(len(fronts)), [len(front) for front in fronts])
+    points = moocore.eaf(np.concatenate(fronts), seeds, percentiles=levels)
+    return {level: -plane.signs * points[points[:, 2] == level, :2] for level in levels}
+
+
+def _reached(plane: Plane, front: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Mark the points of a grid, a row for each `y`, that the front dominates."""
+    (across, up), (first, second) = plane.signs, (plane.signs * front).T
+    heights = np.where(first[:, None] >= across * x, second[:, None], -np.inf)
+    return up * y[:, None] <= heights.max(axis=0, initial=-np.inf)
+
+
+def _key(ax: Axes, entries: list[tuple[Line2D, str]]) -> None:
+    if any(name for _, name in entries):
+        legend(ax, [(line, literal(name)) for line, name in entries], **BESIDE)
