@@ -20,6 +20,7 @@ from .._checks import check_choice, check_count, check_rate
 from ..runs import Checkpoint
 from ..toolboxes import search
 from ..tools import Evolution, Objective, assign, evaluation_of
+from ..variants import Variant
 from ._base import EvolvingClassifier
 
 _DEFAULT_SCORING = ("balanced_accuracy", "pfc")
@@ -57,6 +58,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         it uses `best_estimator_` alone.
     population_size : int, default=20
     generations : int, default=16
+    max_evaluations, variant : optional
+        As for `deap_imbalance.MOGASampClassifier`.
     offspring_size : int, optional
         New candidates a generation, and so the most that are evaluated at once. By default a
         quarter of the population and at least 4, which makes 100 candidates in all.
@@ -116,7 +119,9 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     refit: Any = True
     average_best: float = 0.1
     population_size: int = 20
-    generations: int = 16
+    generations: int | None = 16
+    max_evaluations: int | None = None
+    variant: Variant | str | None = None
     offspring_size: int | None = None
     crossover_rate: float = 0.9
     mutation_rate: float = 1.0
@@ -135,6 +140,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         y: Any,
         groups: Any = None,
         *,
+        held_out: tuple[Any, Any] | None = None,
         map: Callable[..., Any] | None = None,
         checkpoint: Checkpoint | str | os.PathLike[str] | None = None,
         callback: Callable[[Evolution], Any] | None = None,
@@ -150,7 +156,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             process_routing(self, "fit", **params)  # Refuses what nothing has requested.
         self._fit_params = params
         try:
-            return super().fit(X, y, groups, map=map, checkpoint=checkpoint, callback=callback)
+            options: Any = {"map": map, "checkpoint": checkpoint, "callback": callback}
+            return super().fit(X, y, groups, held_out=held_out, **options)
         finally:
             del self._fit_params
 

@@ -166,6 +166,18 @@ def test_a_scorer_that_looks_inside_a_model_scores_the_best_one():
     assert len(fitted.members_) == fitted.score(X, y) == 2
 
 
+def test_a_budget_and_held_out_rows():
+    space = {"var_smoothing": loguniform(0.01, 9)}
+    fitted = search(GaussianNB(), space, generations=None, max_evaluations=8, variant="nsga2")
+    fitted.fit(X[:60], LABELS[:60], held_out=(X[60:], LABELS[60:]))
+    assert len(fitted.cv_results_["params"]) == 8
+    last = fitted.history_[-1]
+    accuracy, diversity = last.held_out[
+        max(range(len(last.front)), key=last.front.tolist().__getitem__)
+    ]
+    assert accuracy == pytest.approx(fitted.score(X[60:], LABELS[60:])) and 0 <= diversity <= 1
+
+
 def test_the_compromise_is_nearest_to_the_ideal_point():
     scoring = {
         "up": lambda model, *_: model.var_smoothing,
@@ -364,6 +376,7 @@ def test_one_seed_one_result_resumed_or_not_and_nothing_of_the_callers_changes(t
             {"cv": [(np.flatnonzero(y == 0), np.flatnonzero(y))]},
             "class 1 is missing from the train",
         ),
+        ({"scoring": Objective("loss", log_loss, maximize=False)}, "maximises"),
         ({"average_best": 2}, "average_best"),
         ({"offspring_size": 0}, "offspring_size"),
         ({"space": {"svc__see": [1]}}, "Invalid parameter 'see'"),

@@ -16,10 +16,11 @@ from ..._provenance import one_line
 from ...base import Evaluation
 from ...data import Schema, Split, TableEncoder, take
 from ...spaces import Space
-from ...tools import Objective, Objectives, evaluation_of
+from ...tools import Objectives, evaluation_of
+from .._held_out import held_out_codes
 from . import _pipelines as pipelines
 from ._model import TunedModel, answers
-from ._scoring import Scorer
+from ._scoring import Scorer, pool_objectives, read_scoring, score_model
 
 # Every objective of a candidate that raised: below any score, but finite for crowding distances.
 FAILED = -1e100
@@ -42,10 +43,16 @@ class Candidates:
     y: np.ndarray  # Codes. Models get the labels, which their parameters and scorers may name.
     schema: Schema
     splits: list[Split]
-    scorers: dict[str, Scorer]
+    scoring: Any
     params: dict[str, Any]
     seed: int
     _tables: dict[Any, list[Any]] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        given = read_scoring(self.scoring).items()
+        self.scorers = {name: Scorer(name, each, self.schema, self.params) for name, each in given}
+        if callable(self.scoring) and not hasattr(self.scoring, "_score_func"):
+            self._name_scores()
 
     def __call__(self, genome: Sequence[float]) -> Evaluation:
         """Cross-validate a genome; an error is a result like any other."""
@@ -59,11 +66,9 @@ class Candidates:
 
     @cached_property
     def pooled(self) -> Objectives:
-        """What rescores the objectives of the pool, such as PFC, and leaves the others."""
-        kept = {name: Objective(name, float) for name in self.scorers}
-        metrics = [s.metric if s.uses == "failures" else kept[n] for n, s in self.scorers.items()]
+        """What rescores PFC, from the out-of-fold failures."""
         tested = np.concatenate([self.y[test] for _, test in self.splits])
-        return Objectives(metrics, tested, positive=self.schema.positive)
+        return pool_objectives(self.scorers, tested, self.schema)
 
     def failure(self, error: Exception) -> Evaluation:
         """Return the evaluation that records an error."""
@@ -87,7 +92,23 @@ class Candidates:
         working = [genome for genome in genomes if error_of(genome) is None] or genomes
         return TunedModel(self.schema, [*map(self.fit, working)], pipelines.is_table(self.X), True)
 
-    def name_scores(self) -> None:
+    def held_out(self, X: Any, y: Any) -> Any:
+        """Return an ``evaluate`` that fits on every row and scores on these, with no metadata."""
+        labels = self.schema.classes[codes := held_out_codes(self.schema, X, y)]
+        pool = pool_objectives(self.scorers, codes, self.schema)
+
+        def evaluate(genome: Sequence[float]) -> Evaluation:
+            try:
+                model = self.combine([genome])
+            except Exception:  # The search records it, where it matters.
+                return Evaluation([np.nan] * len(pool.names), np.ones(len(codes), bool))
+            values = [score_model(self.scoring, name, model, X, labels, {}) for name in pool.names]
+            return Evaluation(values, model.predict(X) != labels)
+
+        vars(evaluate)["among"] = pool.among
+        return evaluate
+
+    def _name_scores(self) -> None:
         """Try a lone scorer of the user's on one fold, since a dict of scores names objectives."""
         scorer = self.scorers["score"]
         for genome in np.random.default_rng(0).random((_TRIALS, len(self.space.dimensions))):

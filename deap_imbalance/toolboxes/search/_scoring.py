@@ -10,7 +10,6 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import confusion_matrix, get_scorer, get_scorer_names
 from sklearn.utils import _safe_indexing
 
@@ -18,6 +17,7 @@ from ..._checks import check_choice
 from ...data import Schema
 from ...metrics import METRICS
 from ...tools import Objective, Objectives
+from .._held_out import held_out_codes
 from ._pipelines import is_routing, routed
 
 
@@ -61,6 +61,8 @@ class Scorer:
             metric = get_scorer(given) if theirs else metric
         self.name, self.positive, self.params = name, schema.positive, {}
         self.uses = getattr(metric, "uses", "model")
+        if self.uses == "genome" or not getattr(metric, "maximize", True):
+            raise ValueError(f"a search maximises scores of models; give {name!r} as a scorer")
         self.metric = (
             _about_positive(metric, schema) if callable(metric) else replace(metric, name=name)
         )
@@ -95,10 +97,14 @@ class Scorer:
             weights = weights / weights[weights > 0].min(initial=1)  # Metrics take counts from 1.
             counts = confusion_matrix(y, predicted, labels=codes, sample_weight=weights)
             return float(self.metric.function(counts[None], self.positive)[0])
-        # Objectives count the classes from the codes, so an unscored row stands for the last one.
-        rows, scored = np.append(np.arange(len(y)), 0), np.arange(len(y) + 1) < len(y)
-        objectives = Objectives([self.metric], np.append(y, codes[-1]), positive=self.positive)
-        return objectives.evaluate([predicted[rows]], [probabilities[rows]], scored)[0][0]
+        objectives = Objectives([self.metric], y, positive=self.positive, n_classes=len(codes))
+        return objectives.evaluate([predicted], [probabilities])[0][0]
+
+
+def pool_objectives(scorers: dict[str, Scorer], y: np.ndarray, schema: Schema) -> Objectives:
+    """Return what rescores the objectives of the pool, such as PFC, and leaves the others."""
+    metrics = [s.metric if s.uses == "failures" else Objective(n, len) for n, s in scorers.items()]
+    return Objectives(metrics, y, positive=schema.positive, n_classes=len(schema.classes))
 
 
 def score_model(scoring: Any, name: str, model: Any, X: Any, y: Any, params: Any) -> float:
@@ -112,9 +118,7 @@ def score_model(scoring: Any, name: str, model: Any, X: Any, y: Any, params: Any
             with suppress(AttributeError, TypeError):  # A scorer that looks inside gets the best.
                 return float(scorer.of_model(model, X, y)[name])
         return float(scorer.of_model(model.members[0], X, y)[name])
-    if ((codes := pd.Index(model.classes_).get_indexer(y)) < 0).any():
-        raise ValueError(f"the label {y.tolist()[codes.argmin()]!r} was not seen in training")
-    probabilities = model.predict_proba(X)
+    codes, probabilities = held_out_codes(model.schema, X, y), model.predict_proba(X)
     return scorer.of_answers(codes, probabilities.argmax(axis=1), probabilities)
 
 

@@ -22,7 +22,6 @@ from ._folds import make_splits
 from ._model import as_given
 from ._operators import cxParameters, initLatinHypercube, mutParameters, screen_children
 from ._pipelines import has_own_encoder, is_routing, is_table, sampler_problem, steps_of
-from ._scoring import Scorer, read_scoring
 
 
 def hyperparameters(
@@ -90,16 +89,13 @@ def hyperparameters(
         raise TypeError("estimator must end in a classifier: make_pipeline(sampler, classifier)")
     seed, params = as_seed(random_state), dict(params or {})
     X, training, own_inputs = _read(X, y, estimator, positive, groups)
-    schema = training.schema
+    schema, y = training.schema, training.y
     splits = make_splits(cv, X, training, groups, keep_copies)
     genes = _fit_space(space, estimator, training, splits)
     inputs = {"estimator": estimator, "space": space, "objectives": objectives, "params": params}
     inputs |= data_inputs(training) | {"folds": splits, "seed": seed} | own_inputs
     params = params | ({"groups": groups} if groups is not None and is_routing() else {})
-    scorers = {n: Scorer(n, each, schema, params) for n, each in read_scoring(objectives).items()}
-    candidates = Candidates(estimator, genes, X, training.y, schema, splits, scorers, params, seed)
-    if callable(objectives) and not hasattr(objectives, "_score_func"):
-        candidates.name_scores()
+    candidates = Candidates(estimator, genes, X, y, schema, splits, objectives, params, seed)
     container = partial(Individual, n_objectives=len(candidates.scorers))
     toolbox = new_toolbox(
         individual=partial(_random_genome, container, genes),
@@ -114,6 +110,7 @@ def hyperparameters(
     toolbox.register("mutate", mutParameters, space=genes)
     toolbox.register("screen", screen_children, space=genes, population=toolbox.population)
     toolbox.register("key", genes.key)
+    toolbox.register("held_out", candidates.held_out)
     toolbox.register("combine", candidates.combine)
     return toolbox
 
