@@ -118,6 +118,12 @@ def check_alpha(alpha: float) -> None:
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}")
 
 
+def rows_needed(n_pairs: int, alpha: float) -> int:
+    """Return the fewest rows on which one of some pairs can differ significantly."""
+    # Even a clean sweep has p = 2 / 2^n, before Holm multiplies it.
+    return int(np.log2(2 * n_pairs / alpha)) + 1
+
+
 def format_p(p: float) -> str:
     """Write a p-value with four decimals, or as a bound."""
     return "< 0.0001" if p < 0.0001 else f"{p:.4f}"
@@ -241,9 +247,7 @@ def _findings(
                 f"Pairs that differ by Wilcoxon's test with Holm's correction: "
                 f"{pairs['significant'].sum()} of {len(pairs)}."
             )
-    # Even a clean sweep has p = 2 / 2^n, before Holm multiplies it.
-    needed = int(np.log2(2 * len(pairs) / alpha)) + 1
-    if n < needed:
+    if n < (needed := rows_needed(len(pairs), alpha)):
         sentences.append(
             f"With {k} methods, no pair can reach significance on fewer than {needed} {unit}s."
         )

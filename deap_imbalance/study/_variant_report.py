@@ -8,7 +8,7 @@ import numpy as np
 
 from ._markup import Block, Heading, Image
 from ._report import Files, over_data_sets, pair_table
-from ._statistics import Comparison
+from ._statistics import Comparison, rows_needed
 
 # Each data set has its own tables of pairs, so past five variants only the leader's are printed.
 _MOST_PAIRS = 10
@@ -26,6 +26,10 @@ def verdict(validation: Comparison, held_out: Comparison) -> str:
     )
     if unseen.empty:
         return "Nothing was scored on held-out rows, so any gain on validation rows is unchecked."
+    if len(unseen) == 1:
+        return (
+            f"Only {unseen.index[0]} has scores on held-out rows, so there is nothing to compare."
+        )
     confirmed, winners = _gains(held_out), defaultdict(list)
     for winner, loser in _gains(validation):
         if winner in unseen and loser in unseen:
@@ -44,15 +48,23 @@ def verdict(validation: Comparison, held_out: Comparison) -> str:
                 )
                 gain = f"On validation rows {', '.join(names)} beat {loser} ({before})."
                 sentences.append(f"{gain} {words} ({after}).")
-    none = ["No variant has a clear gain on validation rows."] * (len(sentences) == 1)
-    return " ".join(sentences + none)
+    if len(sentences) == 1:
+        sentences.append("No variant has a clear gain on validation rows.")
+    if _has_too_few_seeds(validation):
+        sentences.append(f"No test can confirm a gain on only {len(validation.scores)} seed(s).")
+    return " ".join(sentences)
+
+
+def _has_too_few_seeds(comparison: Comparison) -> bool:
+    return len(comparison.scores) < rows_needed(len(comparison.pairs), comparison.alpha)
 
 
 def _gains(comparison: Comparison) -> list[tuple[str, str]]:
     """Return each (winner, loser) that is significant, or so on all seeds if they are too few."""
     pairs, seeds = comparison.pairs, len(comparison.scores)
-    too_few = 2 * len(pairs) / 2**seeds >= comparison.alpha
-    swept = (pairs[["wins", "losses"]] == seeds).any(axis="columns") & (too_few and seeds > 1)
+    swept = (pairs[["wins", "losses"]] == seeds).any(axis="columns") & (
+        seeds > 1 and _has_too_few_seeds(comparison)
+    )
     return [
         (pair.first, pair.second) if pair.rank_biserial > 0 else (pair.second, pair.first)
         for pair in pairs[pairs["significant"] | swept].itertuples()

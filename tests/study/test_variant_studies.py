@@ -88,7 +88,8 @@ def test_the_verdict_and_the_tests_over_seeds():
     by_name = results.table.groupby("method")["held_out_hypervolume"]
     assert (pair["first"], pair["second"], pair["wins"]) == ("real", "control", 8)
     assert pair["p"] == wilcoxon(by_name.get_group("real"), by_name.get_group("control")).pvalue
-    assert "No variant has a clear gain" in run({"a": toy, "b": toy}).verdict()[0]
+    [few] = run({"a": toy, "b": toy}).verdict()
+    assert "No variant has a clear gain" in few and "only 2 seed(s)" in few and "only" not in words
 
 
 def test_only_what_is_new_or_edited_runs_again(tmp_path, undrawn, monkeypatch):
