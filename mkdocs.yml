@@ -23,6 +23,7 @@ nav:
       - ddae.md
       - search.md
   - Research:
+      - variants.md
       - extending.md
       - studies.md
       - baselines.md

@@ -9,6 +9,8 @@ from typing import Any
 # Parameters that every method has, and their flags.
 FLAGS = {
     "generations": "--generations",
+    "max_evaluations": "--evaluations",
+    "variant": "--variant",
     "population_size": "--population",
     "crossover_rate": "--crossover-rate",
     "mutation_rate": "--mutation-rate",

@@ -11,6 +11,7 @@ _SHOWN = (
 )
 _REASONS: dict[str | None, str] = {
     "target": "the method's target was reached",
+    "evaluations": "the evaluations were spent",
     "exhausted": "no new individual was left",
     "time": "the time budget was spent",
     "callback": "the time budget was spent",
@@ -18,20 +19,33 @@ _REASONS: dict[str | None, str] = {
 _WIDTH = 100
 
 
-def report(summary: dict[str, Any], generations: int, stopped: str | None) -> str:
+def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | None) -> str:
     """Lay out the content of metrics.json."""
     classes, counts, test = summary["classes"], summary["training_rows"], summary["test"]
     positive = summary["positive"]
-    is_early = summary["generation"] < generations
+    generations, budget = parameters["generations"], parameters.get("max_evaluations")
+    is_early = (
+        summary["evaluations"] < budget
+        if generations is None
+        else summary["generation"] < generations
+    )
+    limit = "" if generations is None else f" of {generations}"
+    variant = f" with {summary['variant']}" if summary["variant"] else ""
     reason = f" ({_REASONS.get(stopped, 'the method stopped early')})" if is_early else ""
     lines = [
-        f"{summary['method']} on {summary['data']} ({summary['split']}, seed {summary['seed']})",
+        f"{summary['method']}{variant} on {summary['data']} "
+        f"({summary['split']}, seed {summary['seed']})",
         *_data_lines(summary),
         f"Trained on {sum(counts):,} rows of {len(classes)} classes, "
         f"{counts[classes.index(positive)]:,} of them labelled {positive!r}",
-        f"Generation {summary['generation']} of {generations}{reason}: "
+        f"Generation {summary['generation']}{limit}{reason}: "
         f"{summary['evaluations']:,} evaluations, {summary['front_size']} on the Pareto front",
     ]
+    if (volumes := summary["hypervolume"])["test"] is not None:
+        lines.append(
+            f"The front's hypervolume: {volumes['validation']:.3f} on validation rows, "
+            f"{volumes['test']:.3f} on test rows"
+        )
     if test is not None:
         tested = sum(map(sum, test["confusion_matrix"]))
         scope = f"positive class: {positive!r}" if len(classes) == 2 else "means over the classes"

@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from .. import metrics
 from ..estimators import fit_rows
-from ..runs import CHECKPOINT, Rows, RunFolder, Scores, Settings
-from ..tools import Evolution
+from ..runs import CHECKPOINT, Rows, RunFolder, Scores, Settings, read_history
+from ..tools import Evolution, History
 from . import _backend
 from ._figures import draw
 from ._report import report
@@ -35,19 +35,25 @@ class Outcome:
 class _Watcher:
     """The loop's callback. It shows a bar on a terminal, and now and then a line in a log."""
 
-    def __init__(self, folder: RunFolder, generations: int, args: argparse.Namespace) -> None:
-        self.folder, self.generations = folder, generations
+    def __init__(self, folder: RunFolder, settings: Settings, args: argparse.Namespace) -> None:
+        generations = settings.parameters["generations"]
+        self.folder, self.by_budget = folder, generations is None
+        self.unit = "evaluation" if self.by_budget else "generation"
+        self.total = settings.parameters["max_evaluations"] if self.by_budget else generations
         self.evolution: Evolution | None = None
         self.deadline = time.monotonic() + args.time_budget
         on_terminal = sys.stderr.isatty()
         self.next_line = np.inf if args.quiet or on_terminal else 0.0
         self.bar = tqdm(
-            total=generations,
-            initial=folder.generation() or 0,
-            bar_format="generation {n}/{total} |{bar:20}| {elapsed}<{remaining}{postfix}",
+            total=self.total,
+            initial=0 if folder.generation() is None else self._done(read_history(folder.path)),
+            bar_format=self.unit + " {n}/{total} |{bar:20}| {elapsed}<{remaining}{postfix}",
             leave=False,
             disable=args.quiet or not on_terminal,
         )
+
+    def _done(self, history: History) -> int:
+        return int(history.evaluations[-1]) if self.by_budget else len(history) - 1
 
     def __call__(self, evolution: Evolution) -> bool:
         if self.evolution is None:
@@ -56,10 +62,10 @@ class _Watcher:
         means = zip(history.objectives, history[-1].values.mean(axis=0), strict=True)
         state = "mean " + ", ".join(f"{name} {mean:.3f}" for name, mean in means)
         self.bar.set_postfix_str(state, refresh=False)
-        self.bar.update(evolution.generation - self.bar.n)
-        is_last = evolution.generation == self.generations
+        self.bar.update((done := self._done(history)) - self.bar.n)
+        is_last = done == self.total
         if now >= self.next_line or (is_last and self.next_line < np.inf):
-            line = f"generation {evolution.generation}/{self.generations}: {state}"
+            line = f"{self.unit} {done}/{self.total}: {state}"
             print(line, file=sys.stderr, flush=True)
             self.next_line = now + _SECONDS_BETWEEN_LINES
         return now >= self.deadline
@@ -69,17 +75,20 @@ def carry_out(
     folder: RunFolder, settings: Settings, rows: Rows, args: argparse.Namespace
 ) -> Outcome:
     """Evolve from wherever the folder stands, test the model, and store the results."""
-    generations = settings.parameters["generations"]
+    X, labels = rows.table(rows.test), rows.labels[rows.test]
+    options = {"held_out": (X, rows.named(labels))} if len(labels) else {}
     with _advising(folder, "resume", "continues from the last generation saved"):
         with _backend.open_backend(args) as pool:
-            watcher = _Watcher(folder, generations, args)
+            watcher = _Watcher(folder, settings, args)
             with watcher.bar:
-                model = fit_rows(settings, rows, map=pool, checkpoint=folder.path, callback=watcher)
-        scores = Scores.of(model, rows.table(rows.test), rows.labels[rows.test])
+                model = fit_rows(
+                    settings, rows, map=pool, checkpoint=folder.path, callback=watcher, **options
+                )
+        scores = Scores.of(model, X, labels)
         summary = _summary(settings, rows, model, scores)
         folder.save_results(summary, scores, rows, model.history_, model.front_)
     stopped = watcher.evolution.stopped if watcher.evolution else None
-    return Outcome(summary, report(summary, generations, stopped))
+    return Outcome(summary, report(summary, settings.parameters, stopped))
 
 
 def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> None:
@@ -115,6 +124,7 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
     reading = settings.reading
     return {
         "method": settings.method,
+        "variant": settings.parameters.get("variant"),
         "data": settings.data,
         "split": settings.split,
         "seed": settings.parameters["random_state"],
@@ -128,7 +138,17 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "generation": len(model.history_) - 1,
         "evaluations": sum(generation.evaluations for generation in model.history_),
         "front_size": len(model.front_),
+        "hypervolume": _hypervolumes(model.history_),
         "test": test,
+    }
+
+
+def _hypervolumes(history: History) -> dict[str, float | None]:
+    """Return the last front's, on the rows that selected it and on the test rows."""
+    is_tested = history[-1].held_out is not None
+    return {
+        "validation": float(history.hypervolume()[-1]),
+        "test": float(history.hypervolume(held_out=True)[-1]) if is_tested else None,
     }
 
 

@@ -66,6 +66,18 @@ def _add_evolution(group: Any) -> None:
     )
     add("--generations", type=_options.from_zero, metavar="N", help="after the random first one")
     add(
+        "--evaluations",
+        dest="max_evaluations",
+        type=_options.from_one,
+        metavar="N",
+        help="a budget that is never exceeded; without --generations, it alone ends the run",
+    )
+    add(
+        "--variant",
+        metavar="NAME",
+        help="nsga2, nsga3, spea2, sms_emoa, moead, islands, or random_search as a control",
+    )
+    add(
         "--population",
         dest="population_size",
         type=_options.from_one,
@@ -156,7 +168,10 @@ def _parameters(args: argparse.Namespace) -> dict[str, Any]:
             raise ValueError(f"{name} is set by {flag}, not by --set")
         check_choice(f"{args.method} parameter", name, [p for p in parameters if p not in FLAGS])
         parameters[name] = _value(name, text, parameters[name])
-    return parameters | {name: value for name in FLAGS if (value := vars(args)[name]) is not None}
+    given = {name: value for name in FLAGS if (value := vars(args)[name]) is not None}
+    if (parameters | given).get("max_evaluations"):
+        parameters["generations"] = None
+    return parameters | given
 
 
 def _value(name: str, text: str, default: Any) -> Any:

@@ -5,6 +5,8 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
+from .._checks import check_choice
+from ..estimators import METHODS
 from . import _backend, _options
 
 
@@ -12,7 +14,7 @@ def add_parser(subparsers: Any) -> None:
     """Add the command and its options."""
     parser = subparsers.add_parser(
         "resume",
-        help="continue a stopped run, or give a finished one more generations",
+        help="continue a stopped run, or give a finished one more generations or evaluations",
         usage="%(prog)s RUN [options]",
         description="Continue a run to exactly the result of an unbroken one. The folder is all "
         "that this needs, and the backend may be another than before.",
@@ -23,6 +25,12 @@ def add_parser(subparsers: Any) -> None:
         type=_options.from_zero,
         metavar="N",
         help="the new total, counting those already done (default: as before)",
+    )
+    parser.add_argument(
+        "--evaluations",
+        type=_options.from_one,
+        metavar="N",
+        help="the new budget, likewise; either option alone lifts the other limit",
     )
     _options.add_time_budget(parser)
     _options.add_output(parser.add_argument_group("output"))
@@ -43,12 +51,30 @@ def run(args: argparse.Namespace) -> None:
                 f"the run began with {versions}, so it may not end as it would have then",
                 stacklevel=1,
             )
-        if args.generations is not None:
-            if args.generations < (reached := folder.generation() or 0):
-                raise ValueError(
-                    f"{folder.path} is already at generation {reached}; --generations is the "
-                    f"new total, so it cannot be {args.generations}"
-                )
+        if args.generations is not None or args.evaluations is not None:
+            _check_totals(folder, args)
             parameters = settings.parameters | {"generations": args.generations}
+            if args.evaluations is not None:
+                check_choice("parameter", "max_evaluations", METHODS[settings.method].defaults())
+            if args.evaluations is not None or "max_evaluations" in parameters:
+                parameters["max_evaluations"] = args.evaluations
             folder.save_settings(settings := replace(settings, parameters=parameters))
         present(folder, carry_out(folder, settings, rows, args), args)
+
+
+def _check_totals(folder: Any, args: argparse.Namespace) -> None:
+    from ..runs import read_history
+
+    if (reached := folder.generation()) is None:
+        return
+    if args.generations is not None and args.generations < reached:
+        raise ValueError(
+            f"{folder.path} is already at generation {reached}; --generations is the "
+            f"new total, so it cannot be {args.generations}"
+        )
+    spent = read_history(folder.path).evaluations[-1]
+    if args.evaluations is not None and args.evaluations < spent:
+        raise ValueError(
+            f"{folder.path} has already spent {spent} evaluations; --evaluations is the "
+            f"new total, so it cannot be {args.evaluations}"
+        )

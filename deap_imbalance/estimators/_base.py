@@ -47,6 +47,8 @@ class EvolvingEstimator(BaseEstimator):
     mutation_rate: float
     n_jobs: int | None
     random_state: Any
+    # In a run folder, `generations` is always meant, and test rows are scored only if they can be.
+    _is_a_run = False
     # The parameters that give back the method of a run stored in format 1.
     _FORMAT_1: ClassVar[dict[str, Any]] = {"keep_copies": True}
 
@@ -99,6 +101,8 @@ class EvolvingEstimator(BaseEstimator):
         seed = as_seed(self.random_state)
         toolbox = variant(self._toolbox(X, y, groups, seed))
         _check_memory(toolbox, self.population_size)
+        if self._is_a_run and not hasattr(toolbox, "held_out"):
+            held_out = None
         options = {
             "mu": self.population_size,
             "ngen": self._generation_limit(),
@@ -138,7 +142,8 @@ class EvolvingEstimator(BaseEstimator):
         """Return ``generations``, unless it was left at its default and there is a budget."""
         declared = inspect.signature(type(self)).parameters.get("generations")
         is_default = declared is None or self.generations == declared.default
-        return None if is_default and self.max_evaluations is not None else self.generations
+        gives_way = is_default and self.max_evaluations is not None and not self._is_a_run
+        return None if gives_way else self.generations
 
     def _loop_options(self) -> dict[str, Any]:
         """Return further arguments for `evolve`."""

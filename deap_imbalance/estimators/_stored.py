@@ -53,11 +53,9 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
 def fit_rows(settings: Settings, rows: Rows, **options: Any) -> Any:
     """Fit a run's method to its training rows. Every command gets its model this way."""
     X, y = rows.table(rows.train), rows.named(rows.labels[rows.train])
-    return (
-        METHODS[method_named(settings.method)]
-        .build(**settings.parameters)
-        .fit(X, y, groups=rows.groups, **options)
-    )
+    model = METHODS[method_named(settings.method)].build(**settings.parameters)
+    model._is_a_run = True
+    return model.fit(X, y, groups=rows.groups, **options)
 
 
 def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:

@@ -9,6 +9,7 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from ..data import Schema
+from ._sklearn import class_probabilities
 
 _ROWS_AT_ONCE = 2**13
 
@@ -65,8 +66,9 @@ class FittedModel(TableClassifier):
     schema : Schema
         From `deap_imbalance.data.prepare`.
     model : object
-        Its ``predict_proba(Z)``, or ``shares(Z)``, gives rows x classes. If it decides by something
-        other than the largest probability, its ``scores(Z)`` gives that in the same shape.
+        Any scikit-learn classifier fitted on prepared rows and their codes; its labels are kept.
+        Or any object whose ``predict_proba(Z)``, or ``shares(Z)``, gives rows x classes. If that
+        decides by something other than the largest probability, ``scores(Z)`` gives it likewise.
 
     Examples
     --------
@@ -77,6 +79,9 @@ class FittedModel(TableClassifier):
     >>> training = prepare([[1], [2], [8], [9]], ["low", "low", "top", "top"])
     >>> FittedModel(training.schema, Sign()).predict([[0], [7]]).tolist()
     ['low', 'top']
+    >>> from sklearn.svm import SVC
+    >>> FittedModel(training.schema, SVC().fit(training.X, training.y)).predict([[7]]).tolist()
+    ['top']
     """
 
     def __init__(self, schema: Schema, model: Any) -> None:
@@ -89,7 +94,33 @@ class FittedModel(TableClassifier):
         raise TypeError("a combined model is already fitted; evolve a new one for other data")
 
     def _probabilities(self, Z: np.ndarray) -> np.ndarray:
-        return (getattr(self.model, "shares", None) or self.model.predict_proba)(Z)
+        if not self._is_sklearn:
+            return (getattr(self.model, "shares", None) or self.model.predict_proba)(Z)
+        probabilities = np.zeros((len(Z), len(self.classes_)))
+        probabilities[:, self._codes()] = class_probabilities(self.model, Z)
+        return probabilities
 
     def _scores(self, Z: np.ndarray) -> np.ndarray:
-        return getattr(self.model, "scores", self._probabilities)(Z)
+        if not self._is_sklearn:
+            return getattr(self.model, "scores", self._probabilities)(Z)
+        # Its label need not be the likeliest, as with a tuned threshold, so it is put in the lead.
+        scores = self._probabilities(Z)
+        predicted = self._codes()[np.searchsorted(self.model.classes_, self.model.predict(Z))]
+        scores[np.arange(len(Z)), predicted] += 2
+        return scores
+
+    @property
+    def _is_sklearn(self) -> bool:
+        return hasattr(self.model, "fit") and not hasattr(self.model, "shares")
+
+    def _codes(self) -> np.ndarray:
+        """Return the code of each of the classifier's classes; its sample may have lacked some."""
+        check_is_fitted(self.model)
+        own, every = np.asarray(self.model.classes_), np.arange(len(self.classes_))
+        if len(own) == len(every):
+            return every
+        if own.dtype.kind not in "iu" or not np.isin(own, every).all():
+            raise ValueError(
+                f"the classifier's classes {own.tolist()} are not codes of the schema's"
+            )
+        return own

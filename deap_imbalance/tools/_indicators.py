@@ -17,6 +17,9 @@ def hypervolume(front: np.ndarray, reference: np.ndarray) -> float:
 
 def igd_plus(front: np.ndarray, targets: np.ndarray) -> float:
     """Return the mean distance by which maximised points fall short of each target."""
+    front = front[~np.isnan(front).any(axis=1)]  # A model that failed on the held-out rows.
+    if not len(front):
+        return np.nan
     if front.shape[1] == 1:
         return float(np.maximum(targets - front.max(), 0).mean())
     return moocore.igd_plus(-front, ref=-targets)

@@ -1,5 +1,16 @@
 """Variants of the algorithm. Each takes any toolbox, and returns a new one for ``evolve``."""
 
-from ._variants import VARIANTS, Variant, as_variant, nsga2, random_search
+from ._variants import (
+    VARIANTS,
+    Variant,
+    as_variant,
+    islands,
+    moead,
+    nsga2,
+    nsga3,
+    random_search,
+    sms_emoa,
+    spea2,
+)
 
-__all__ = ["VARIANTS", "nsga2", "random_search"]
+__all__ = ["VARIANTS", "islands", "moead", "nsga2", "nsga3", "random_search", "sms_emoa", "spea2"]

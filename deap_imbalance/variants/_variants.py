@@ -1,15 +1,26 @@
 """The variants, and the one table of them."""
 
 from collections.abc import Callable
-from copy import copy
+from copy import copy, deepcopy
 from functools import partial
 from typing import Any
 
 from deap.base import Toolbox
+from deap.tools import selRandom
 
-from .._checks import check_choice
+from .._checks import check_choice, check_count, check_rate
 from ..tools import rescored, selNSGA2
-from ._mating import selCrowdedTournament, selFresh, unchanged
+from ._cloning import clone
+from ._islands import selIslandParents, selIslandSurvivors
+from ._mating import (
+    selCrowdedTournament,
+    selFresh,
+    selFrontTournament,
+    selNeighbors,
+    selStrengthTournament,
+    unchanged,
+)
+from ._survival import selHypervolume, selReferencePoints, selStrength, selSubproblems
 
 Variant = Callable[[Toolbox], Toolbox]
 
@@ -22,6 +33,8 @@ def _with_selection(
     variant.register("select_parents", parents)
     rescore = getattr(toolbox, "rescore", None)
     variant.register("select", rescored(survivors, rescore) if rescore else survivors)
+    if getattr(toolbox.clone, "func", None) is deepcopy:
+        variant.register("clone", clone)
     return variant
 
 
@@ -48,6 +61,149 @@ def nsga2(toolbox: Toolbox) -> Toolbox:
     'evaluations'
     """
     return _with_selection(toolbox, selCrowdedTournament, selNSGA2)
+
+
+def nsga3(toolbox: Toolbox) -> Toolbox:
+    """Return NSGA-III (Deb and Jain, 2014): Pareto fronts, and then niches around reference lines.
+
+    The lines are the finest even lattice with no more of them than survivors. Parents win
+    binary tournaments on their front, where the paper draws them at random.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+
+    Returns
+    -------
+    deap.base.Toolbox
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> len(evolve(nsga3(toolbox), mu=10, ngen=2).population)
+    10
+    """
+    return _with_selection(toolbox, selFrontTournament, selReferencePoints)
+
+
+def spea2(toolbox: Toolbox) -> Toolbox:
+    """Return SPEA2 (Zitzler and others, 2001): the strength of dominators, and then density.
+
+    The population is the paper's archive, and parents win binary tournaments within it.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+
+    Returns
+    -------
+    deap.base.Toolbox
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> len(evolve(spea2(toolbox), mu=10, ngen=2).population)
+    10
+    """
+    return _with_selection(toolbox, selStrengthTournament, selStrength)
+
+
+def sms_emoa(toolbox: Toolbox) -> Toolbox:
+    """Return SMS-EMOA (Beume and others, 2007): Pareto fronts, and then hypervolume contributions.
+
+    Parents win binary tournaments on their front. With ``lambda_=1`` it is steady-state, as in
+    the paper.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+
+    Returns
+    -------
+    deap.base.Toolbox
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> len(evolve(sms_emoa(toolbox), mu=10, ngen=2).population)
+    10
+    """
+    return _with_selection(toolbox, selFrontTournament, selHypervolume)
+
+
+def moead(toolbox: Toolbox, *, neighborhood: float = 0.2, local_rate: float = 0.5) -> Toolbox:
+    """Return MOEA/D (Zhang and Li, 2007): a Tchebycheff subproblem for each survivor.
+
+    Subproblems are given individuals by stable matching (Li and others, 2014). So a generation
+    is evaluated at once, and no child fills the population with copies of itself.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+    neighborhood : float, default=0.2
+        The share of the subproblems that are neighbours of each.
+    local_rate : float, default=0.5
+        The chance that a pair of parents comes from one neighbourhood. At the usual 0.9 the
+        front is slow to spread to its ends.
+
+    Returns
+    -------
+    deap.base.Toolbox
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> len(evolve(moead(toolbox, neighborhood=0.3), mu=10, ngen=2).population)
+    10
+    """
+    check_rate("neighborhood", neighborhood)
+    check_rate("local_rate", local_rate)
+    parents = partial(selNeighbors, neighborhood=float(neighborhood), local_rate=float(local_rate))
+    return _with_selection(toolbox, parents, selSubproblems)
+
+
+def islands(toolbox: Toolbox, n_islands: int = 4, *, migration_rate: float = 0.2) -> Toolbox:
+    """Return an island model, in which the toolbox's own selectors work on each island apart.
+
+    The islands share ``mu`` and the budget, and are evaluated together. The population lists
+    them one after another.
+
+    Parameters
+    ----------
+    toolbox : deap.base.Toolbox
+    n_islands : int, default=4
+        Fewer if there are not two individuals for each.
+    migration_rate : float, default=0.2
+        The chance, in each generation, that every island sends a member of its front to the next.
+
+    Returns
+    -------
+    deap.base.Toolbox
+
+    Examples
+    --------
+    >>> from deap_imbalance import data, evolve, toolboxes
+    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
+    >>> len(evolve(islands(spea2(toolbox), 2), mu=10, ngen=2).population)
+    10
+    """
+    check_count("n_islands", n_islands, 1)
+    check_rate("migration_rate", migration_rate)
+    if not hasattr(toolbox, "select"):
+        raise ValueError(
+            "the toolbox has no 'select'; register one, or try islands(nsga2(toolbox))"
+        )
+    parents = partial(selIslandParents, getattr(toolbox, "select_parents", selRandom))
+    survivors = partial(selIslandSurvivors, toolbox.select, migration_rate=float(migration_rate))
+    return _with_selection(
+        toolbox,
+        partial(parents, n_islands=int(n_islands)),
+        partial(survivors, n_islands=int(n_islands)),
+    )
 
 
 def random_search(toolbox: Toolbox) -> Toolbox:
@@ -77,7 +233,9 @@ def random_search(toolbox: Toolbox) -> Toolbox:
     return control
 
 
-VARIANTS: dict[str, Variant] = {each.__name__: each for each in (nsga2, random_search)}
+VARIANTS: dict[str, Variant] = {
+    each.__name__: each for each in (nsga2, nsga3, spea2, sms_emoa, moead, islands, random_search)
+}
 """The variants by name, as estimators, studies and the command take them."""
 
 

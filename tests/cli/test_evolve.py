@@ -19,6 +19,7 @@ RUN = Path("run")
 OF_EVOLUTION = {"front.png", "fronts.png", "front-grid.png", "objectives.png", "fronts.gif"}
 OF_EVOLUTION |= {"hypervolume.png"}
 OF_THE_TEST = {"roc-curve.png", "precision-recall-curve.png", "confusion-matrix.png"}
+OF_THE_TEST |= {"held-out-front.png"}
 TABLES = {"history.csv", "front.csv", "scores.csv", "scores.npz", "metrics.json"}
 
 
@@ -129,7 +130,7 @@ def test_every_method_evolves_resumes_predicts_and_plots(
 @pytest.mark.parametrize("method", METHODS)
 def test_the_defaults_are_the_methods_own_and_are_stored(command, table, method):
     command(f"evolve data.csv --out run --method {method} --generations 0 --no-plots")
-    own = getattr(deap_imbalance, METHODS[method][0])().get_params()
+    own = METHODS[method].build().get_params()
     for name in "population_size", "crossover_rate", "mutation_rate":
         assert parameters()[name] == own[name]
 
