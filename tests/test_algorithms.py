@@ -10,7 +10,7 @@ from deap_imbalance.metrics import pfc
 from deap_imbalance.runs import Checkpoint
 from deap_imbalance.toolboxes import balanced_samples
 from deap_imbalance.toolboxes.samples import initBalancedSample
-from deap_imbalance.tools import rescored
+from deap_imbalance.tools import RandomStates, rescored
 
 X, y = data.load("spect")
 creator.create("OneMaxFitness", base.Fitness, weights=(1.0,))
@@ -188,3 +188,16 @@ def test_every_child_of_an_odd_number_is_mated(lambda_, select_parents):
     evolve(toolbox, mu=5, ngen=1, lambda_=lambda_, cxpb=1, mutpb=0, random_state=0)
     assert list(map(id, evaluated[5:])) == list(map(id, mated[:-1]))
     assert len(mated) == lambda_ + 1
+
+
+def test_spare_normal_draws_are_kept_for_the_run_and_for_its_caller():
+    own, unbroken = RandomStates(0), RandomStates(0)
+    np.random.seed(0)
+    inside, outside = [], []
+    for _ in range(4):
+        outside.append(np.random.normal())
+        with own:
+            inside.append(np.random.normal())
+    with unbroken:
+        assert inside == np.random.normal(size=4).tolist()
+    assert outside == np.random.RandomState(0).normal(size=4).tolist()

@@ -146,7 +146,7 @@ def read_state(
         for number in reversed(state["hall"]):  # An entry goes in ahead of its equals.
             hall.insert(individuals[number])
     (version, words, spare), numpy_state = state["random"]
-    states.states = (version, tuple(words), spare), numpy_state
+    states.restore(((version, tuple(words), spare), numpy_state))
     return Evolution(
         population=[individuals[number] for number in state["population"]],
         archive=individuals[: state["archived"]],

@@ -12,13 +12,18 @@ _GLOBAL_STATES = threading.RLock()
 States = tuple[Any, Any]
 
 
-def _swap(states: States) -> States:
-    numpy_state: Any = np.random.get_state(legacy=False)
-    if "key" in (inner := numpy_state["state"]):
-        inner["key"] = inner["key"].tolist()  # set_state reads a list five times as fast.
-    previous = random.getstate(), numpy_state
+def _swap(generator: Any, states: States) -> tuple[Any, States]:
+    """Make a bit generator and its states the global ones, and return those that were."""
+    previous = (
+        np.random.mtrand.get_bit_generator(),
+        (random.getstate(), np.random.get_state(legacy=False)),
+    )
     random.setstate(states[0])
-    np.random.set_state(states[1])
+    np.random.mtrand.set_bit_generator(
+        generator
+    )  # Far quicker than set_state, but drops a spare normal.
+    if states[1]["has_gauss"]:
+        np.random.set_state(states[1])
     return previous
 
 
@@ -28,22 +33,29 @@ class RandomStates:
     def __init__(self, seed: int) -> None:
         # Two streams: both modules are Mersenne Twisters, and would otherwise echo each other.
         python_seed, numpy_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
-        self.states: States = (
-            random.Random(python_seed).getstate(),
-            np.random.RandomState(numpy_seed).get_state(legacy=False),
+        self.restore(
+            (
+                random.Random(python_seed).getstate(),
+                np.random.RandomState(numpy_seed).get_state(legacy=False),
+            )
         )
+
+    def restore(self, states: States) -> None:
+        """Go on from an earlier value of ``states``."""
+        self.states, self._generator = states, np.random.MT19937(0)
+        self._generator.state = states[1]
 
     def __enter__(self) -> None:
         _GLOBAL_STATES.acquire()
         try:
-            self._callers = _swap(self.states)
+            self._callers = _swap(self._generator, self.states)
         except BaseException:
             _GLOBAL_STATES.release()
             raise
 
     def __exit__(self, *_: object) -> None:
         try:
-            self.states = _swap(self._callers)
+            self._generator, self.states = _swap(*self._callers)
         finally:
             _GLOBAL_STATES.release()
 

@@ -3,10 +3,13 @@
 import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import moocore
 import numpy as np
+
+from .._compiled import compiled
 
 _HUGE = 1e300
 
@@ -14,9 +17,12 @@ _HUGE = 1e300
 def weighted_values(individuals: Sequence[Any]) -> np.ndarray:
     """Return individuals x objectives, all to be maximised."""
     weighted = [individual.fitness.wvalues for individual in individuals]
-    if not all(weighted):
+    widths = set(map(len, weighted))
+    if 0 in widths:
         raise ValueError("an individual has no fitness yet; evaluate before selecting")
-    values = np.array(weighted, dtype=float)
+    if len(widths) > 1:
+        raise ValueError("the individuals differ in their number of objectives")
+    values = np.fromiter(chain.from_iterable(weighted), float).reshape(len(weighted), *widths)
     if np.isnan(values).any():
         # DEAP's sorting would put such an individual in the first front.
         raise ValueError("an individual's fitness is NaN; objectives must be numbers")
@@ -38,20 +44,27 @@ def crowding_distances(values: np.ndarray, ranks: np.ndarray) -> np.ndarray:
 
     An infinite value counts as a huge one, where DEAP's arithmetic would give NaN.
     """
-    sizes = np.bincount(ranks)
-    last = np.cumsum(sizes) - 1
-    first = last - sizes + 1
-    distances = np.zeros(len(values))
-    order = np.arange(len(values))
-    for objective in np.clip(values, -_HUGE, _HUGE).T:
+    distances, order = np.zeros(len(values)), np.arange(len(values))
+    ranks = ranks.astype(np.int64)
+    for objective in np.maximum(np.minimum(values, _HUGE), -_HUGE).T:
         order = order[np.lexsort((objective[order], ranks[order]))]
-        line = objective[order]
-        spans = np.repeat(line[last] - line[first], sizes) * values.shape[1]
-        gaps = np.zeros(len(line))
-        np.divide(line[2:] - line[:-2], spans[1:-1], out=gaps[1:-1], where=spans[1:-1] > 0)
-        gaps[first] = gaps[last] = np.inf
-        distances[order] += gaps
+        _add_gaps(objective[order], ranks[order], order, values.shape[1], distances)
     return distances
+
+
+@compiled
+def _add_gaps(
+    line: np.ndarray, ranks: np.ndarray, rows: np.ndarray, n_objectives: int, distances: np.ndarray
+) -> None:
+    """Add each row's gap between its neighbours, given one objective sorted within each front."""
+    first = 0
+    for last in range(len(line)):
+        if last + 1 == len(line) or ranks[last + 1] != ranks[last]:
+            span = (line[last] - line[first]) * n_objectives
+            for at in range(first + 1, last if span > 0 else 0):
+                distances[rows[at]] += (line[at + 1] - line[at - 1]) / span
+            distances[rows[first]] = distances[rows[last]] = np.inf
+            first = last + 1
 
 
 def selNSGA2(individuals: Sequence[Any], k: int) -> list[Any]:
