@@ -188,7 +188,10 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         return search.TunedModel(self.model_.schema, chosen, self.model_.tabular, vote=True)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, **params: Any) -> float:
-        """Return the objective behind `best_score_` on these rows; for PFC, balanced accuracy."""
+        """Return the objective behind `best_score_` on these rows, negated if it is minimised.
+
+        Balanced accuracy stands in for PFC, and for an objective of the genome.
+        """
         self._check_refitted()
         params |= {} if sample_weight is None else {"sample_weight": sample_weight}
         if params.keys() - {"sample_weight"} and not search.is_routing():
@@ -290,11 +293,14 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         keys = {name: "score" if lone else name for name in names}
         params = [clone(candidates.space.params(genome), safe=False) for genome in archive]
         self.n_splits_ = len(candidates.splits)
-        results = search.cv_results(params, [*map(evaluation_of, archive)], keys, self.n_splits_)
+        self._signs = signs = candidates.signs
+        results = search.cv_results(
+            params, [*map(evaluation_of, archive)], keys, self.n_splits_, signs
+        )
         self.cv_results_ = results
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
         front = means[results["rank_pareto"] == 1].rename_axis("candidate")
-        self.front_ = front.sort_values(names, ascending=False, kind="stable")
+        self.front_ = front.sort_values(names, ascending=list(signs < 0), kind="stable")
         self.pareto_params_ = [params[row] for row in self.front_.index]
 
         if callable(self.refit):
@@ -306,7 +312,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             chosen = self._rows_for(names[0] if isinstance(self.refit, bool) else self.refit)
         self._objective = self.refit if self.refit in names else names[0]
         if self.refit is True or self.refit in names:
-            ranked = means[self._objective].dropna().sort_values(ascending=False, kind="stable")
+            merits = (means * signs)[self._objective]
+            ranked = merits.dropna().sort_values(ascending=False, kind="stable")
             count = max(int(self.average_best * len(means) + 1e-9), 1)
             chosen = [*chosen, *ranked.index.drop(chosen).tolist()][:count]
         self.best_index_, self.best_params_ = chosen[0], params[chosen[0]]
@@ -314,7 +321,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         return chosen
 
     def _rows_for(self, rule: Any) -> list[int]:
-        front = self.front_
+        front = self.front_ * self._signs
         if rule in front.columns:
             return [int(front[rule].idxmax())]
         if rule == "vote":

@@ -376,7 +376,6 @@ def test_one_seed_one_result_resumed_or_not_and_nothing_of_the_callers_changes(t
             {"cv": [(np.flatnonzero(y == 0), np.flatnonzero(y))]},
             "class 1 is missing from the train",
         ),
-        ({"scoring": Objective("loss", log_loss, maximize=False)}, "maximises"),
         ({"average_best": 2}, "average_best"),
         ({"offspring_size": 0}, "offspring_size"),
         ({"space": {"svc__see": [1]}}, "Invalid parameter 'see'"),

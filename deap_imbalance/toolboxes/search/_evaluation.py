@@ -70,9 +70,14 @@ class Candidates:
         tested = np.concatenate([self.y[test] for _, test in self.splits])
         return pool_objectives(self.scorers, tested, self.schema)
 
+    @property
+    def signs(self) -> np.ndarray:
+        """1 for each objective that is maximised, and -1 for each that is minimised."""
+        return np.array(self.pooled.weights)
+
     def failure(self, error: Exception) -> Evaluation:
         """Return the evaluation that records an error."""
-        return Evaluation([FAILED] * len(self.scorers), details={"error": one_line(error)})
+        return Evaluation((FAILED * self.signs).tolist(), details={"error": one_line(error)})
 
     def build(self, genome: Sequence[float]) -> Any:
         """Return a genome's model, seeded and unfitted."""
@@ -102,7 +107,12 @@ class Candidates:
                 model = self.combine([genome])
             except Exception:  # The search records it, where it matters.
                 return Evaluation([np.nan] * len(pool.names), np.ones(len(codes), bool))
-            values = [score_model(self.scoring, name, model, X, labels, {}) for name in pool.names]
+            values = [
+                scorer.metric.function(genome)
+                if scorer.uses == "genome"
+                else sign * score_model(self.scoring, name, model, X, labels, {})
+                for (name, scorer), sign in zip(self.scorers.items(), pool.weights, strict=True)
+            ]
             return Evaluation(values, model.predict(X) != labels)
 
         vars(evaluate)["among"] = pool.among
@@ -135,6 +145,8 @@ class Candidates:
             kept = column[~np.isnan(column) | complete]
             if scorer.uses == "failures":
                 values.append(0.0)  # Until `rescore` sees the others.
+            elif scorer.uses == "genome":
+                values.append(float(scorer.metric.function(genome)))
             elif scorer.uses != "model" and not all(complete):  # So score all the folds as one.
                 whole = scorer.on_rows(rows, len(self.y))
                 values.append(whole.of_answers(self.y[rows], predicted, probabilities))
@@ -174,7 +186,7 @@ class Candidates:
                 scorer = whole.on_rows(test, len(self.y))
                 if scorer.uses == "model":
                     scores.update(scorer.of_model(fitted, X.copy(), labels))
-                elif scorer.uses != "failures" and self._has_every_class(test):
+                elif scorer.uses not in ("failures", "genome") and self._has_every_class(test):
                     scores[scorer.name] = scorer.of_answers(self.y[test], *outputs[1:])
             return 0.0
 

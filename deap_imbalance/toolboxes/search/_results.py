@@ -10,11 +10,16 @@ from ...tools import pareto_ranks
 
 
 def cv_results(
-    params: list[dict[str, Any]], evaluations: Sequence[Any], keys: Mapping[str, str], n_splits: int
+    params: list[dict[str, Any]],
+    evaluations: Sequence[Any],
+    keys: Mapping[str, str],
+    n_splits: int,
+    signs: np.ndarray,
 ) -> dict[str, Any]:
     """Return a column for each figure, NaN where a candidate raised.
 
-    `keys` maps each objective's name, in order, to what its columns' names end in.
+    `keys` maps each objective's name, in order, to what its columns' names end in. `signs` is -1
+    for those that are minimised.
     """
     details = [evaluation.details for evaluation in evaluations]
     errors = [each.get("error") for each in details]
@@ -33,16 +38,16 @@ def cv_results(
     results["params"] = params
 
     means = np.where(working[:, None], np.array(evaluations), np.nan)
-    for (name, key), mean in zip(keys.items(), means.T, strict=True):
+    for (name, key), mean, sign in zip(keys.items(), means.T, signs, strict=True):
         folds = [each["folds"][name] if "folds" in each else unknown for each in details]
         scores = np.array(folds, dtype=float)
         results |= {f"split{n}_test_{key}": column for n, column in enumerate(scores.T)}
         results[f"mean_test_{key}"] = mean
         results[f"std_test_{key}"] = scores.std(axis=1)
-        ranks = rankdata(np.where(working, -mean, np.inf), method="min")
+        ranks = rankdata(np.where(working, -sign * mean, np.inf), method="min")
         results[f"rank_test_{key}"] = ranks.astype(np.int32)
 
-    fronts = pareto_ranks(means[working]) + 1
+    fronts = pareto_ranks(signs * means[working]) + 1
     results["rank_pareto"] = np.full(len(params), fronts.max() + 1, dtype=np.int32)
     results["rank_pareto"][working] = fronts
     results["error"] = errors

@@ -61,14 +61,13 @@ class Scorer:
             metric = get_scorer(given) if theirs else metric
         self.name, self.positive, self.params = name, schema.positive, {}
         self.uses = getattr(metric, "uses", "model")
-        if self.uses == "genome" or not getattr(metric, "maximize", True):
-            raise ValueError(f"a search maximises scores of models; give {name!r} as a scorer")
+        self.maximize = getattr(metric, "maximize", True)
         self.metric = (
             _about_positive(metric, schema) if callable(metric) else replace(metric, name=name)
         )
         if callable(given) and is_routing():
             self.params = routed(given, "score", params)
-        elif weights is not None and self.uses != "failures":
+        elif weights is not None and self.uses not in ("failures", "genome"):
             function = getattr(metric, "_score_func", metric)
             takes = signature(function).parameters if callable(function) else ()
             if self.uses == "confusions" or "sample_weight" in takes:
@@ -103,15 +102,21 @@ class Scorer:
 
 def pool_objectives(scorers: dict[str, Scorer], y: np.ndarray, schema: Schema) -> Objectives:
     """Return what rescores the objectives of the pool, such as PFC, and leaves the others."""
-    metrics = [s.metric if s.uses == "failures" else Objective(n, len) for n, s in scorers.items()]
+    metrics = [
+        s.metric if s.uses == "failures" else Objective(n, len, maximize=s.maximize)
+        for n, s in scorers.items()
+    ]
     return Objectives(metrics, y, positive=schema.positive, n_classes=len(schema.classes))
 
 
 def score_model(scoring: Any, name: str, model: Any, X: Any, y: Any, params: Any) -> float:
-    """Score a `TunedModel` on raw rows in one objective; for PFC, by balanced accuracy."""
+    """Score a `TunedModel` on raw rows in one objective; for PFC, by balanced accuracy.
+
+    More is better, as in scikit-learn: an objective that is minimised is negated.
+    """
     given = read_scoring(scoring)
     scorer = Scorer(name, given.get(name) or given["score"], model.schema, params)
-    if scorer.uses == "failures":
+    if scorer.uses in ("failures", "genome"):
         scorer = Scorer(name, "balanced_accuracy", model.schema, params)
     if scorer.uses == "model":
         if model.members[1:]:
@@ -119,7 +124,8 @@ def score_model(scoring: Any, name: str, model: Any, X: Any, y: Any, params: Any
                 return float(scorer.of_model(model, X, y)[name])
         return float(scorer.of_model(model.members[0], X, y)[name])
     codes, probabilities = held_out_codes(model.schema, X, y), model.predict_proba(X)
-    return scorer.of_answers(codes, probabilities.argmax(axis=1), probabilities)
+    value = scorer.of_answers(codes, probabilities.argmax(axis=1), probabilities)
+    return value if scorer.maximize else -value
 
 
 def _about_positive(scorer: Any, schema: Schema) -> Any:

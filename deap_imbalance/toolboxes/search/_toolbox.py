@@ -96,12 +96,14 @@ def hyperparameters(
     inputs |= data_inputs(training) | {"folds": splits, "seed": seed} | own_inputs
     params = params | ({"groups": groups} if groups is not None and is_routing() else {})
     candidates = Candidates(estimator, genes, X, y, schema, splits, objectives, params, seed)
-    container = partial(Individual, n_objectives=len(candidates.scorers))
+    weights = candidates.pooled.weights
+    container = partial(Individual, n_objectives=len(weights), weights=weights)
     toolbox = new_toolbox(
         individual=partial(_random_genome, container, genes),
         evaluate=candidates,
         rescore=partial(_rescore, candidates.pooled, candidates),
         objective_names=list(candidates.scorers),
+        weights=weights,
         inputs=inputs,
     )
     toolbox.space, toolbox.splits = genes, splits
@@ -143,11 +145,12 @@ def _rescore(pooled: Objectives, candidates: Candidates, pool: Sequence[Any]) ->
     pooled.rescore(pool, candidates)
     failed = [individual for individual in pool if error_of(individual)]
     if failed:
-        working = [each.fitness.values for each in pool if not error_of(each)]
+        working = [candidates.signs * each.fitness.values for each in pool if not error_of(each)]
         worst = np.min([*working, np.zeros(len(pooled.names))], axis=0)
         for individual in failed:
             details = getattr(evaluation_of(individual), "details", None)
-            assign(individual, Evaluation((1.001 * worst - 0.001).tolist(), details=details))
+            values = candidates.signs * (1.001 * worst - 0.001)
+            assign(individual, Evaluation(values.tolist(), details=details))
 
 
 def _fit_space(space: Any, estimator: Any, training: TrainingSet, splits: list[Split]) -> Space:
