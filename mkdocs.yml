@@ -19,6 +19,7 @@ nav:
       - pitfalls.md
   - Methods:
       - ensemble.md
+      - scorecard.md
       - mogasamp.md
       - ddae.md
       - search.md

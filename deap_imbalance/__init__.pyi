@@ -21,6 +21,7 @@ from .estimators import EvolvedEnsembleClassifier as EvolvedEnsembleClassifier
 from .estimators import MOGASampClassifier as MOGASampClassifier
 from .estimators import MOGASampSampler as MOGASampSampler
 from .estimators import ParetoSearchCV as ParetoSearchCV
+from .estimators import ScorecardClassifier as ScorecardClassifier
 from .estimators import load_model as load_model
 from .estimators import sampler_search as sampler_search
 from .learners import LMNN as LMNN

@@ -20,7 +20,7 @@ def draw(folder: RunFolder, out: Path, kind: str) -> list[Path]:
     history, results = read_history(folder.path), folder.results()
     out.mkdir(parents=True, exist_ok=True)
     files = []
-    for name, figure in _figures(history, results):
+    for name, figure in _figures(history, results, folder.card()):
         files.append(out / f"{name}.{kind}")
         with replacing(files[-1]) as path:
             figure.savefig(path, dpi=_DOTS_PER_INCH)
@@ -30,7 +30,7 @@ def draw(folder: RunFolder, out: Path, kind: str) -> list[Path]:
 
 
 def _figures(
-    history: History, results: tuple[dict[str, Any], Scores] | None
+    history: History, results: tuple[dict[str, Any], Scores] | None, card: dict[str, Any] | None
 ) -> Iterator[tuple[str, Any]]:
     from .. import plotting
 
@@ -43,6 +43,8 @@ def _figures(
         yield "held-out-front", plotting.held_out_front(history)
     if len(history.objectives) > 2:
         yield "parallel-coordinates", plotting.parallel_coordinates(history)
+    if card is not None:
+        yield "sizes", plotting.sizes(card["front"], card["size"])
     if results is None or results[0]["test"] is None:
         return
     summary, scores = results

@@ -86,9 +86,11 @@ def carry_out(
                 )
         scores = Scores.of(model, X, labels)
         summary = _summary(settings, rows, model, scores)
+        if card := model.to_text() if hasattr(model, "to_text") else "":
+            folder.save_card(model.to_dict(), card)
         folder.save_results(summary, scores, rows, model.history_, model.front_)
     stopped = watcher.evolution.stopped if watcher.evolution else None
-    return Outcome(summary, report(summary, settings.parameters, stopped))
+    return Outcome(summary, f"{report(summary, settings.parameters, stopped)}\n\n{card}".rstrip())
 
 
 def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> None:
@@ -136,7 +138,7 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "positive": settings.positive,
         "training_rows": np.bincount(rows.labels[rows.train]).tolist(),
         "generation": len(model.history_) - 1,
-        "evaluations": sum(generation.evaluations for generation in model.history_),
+        "evaluations": int(getattr(model, "evaluations_", model.history_.evaluations[-1])),
         "front_size": len(model.front_),
         "hypervolume": _hypervolumes(model.history_),
         "test": test,

@@ -72,7 +72,8 @@ def _check_totals(folder: Any, args: argparse.Namespace) -> None:
             f"{folder.path} is already at generation {reached}; --generations is the "
             f"new total, so it cannot be {args.generations}"
         )
-    spent = read_history(folder.path).evaluations[-1]
+    results = folder.results()  # A scorecard spends more than its history shows.
+    spent = results[0]["evaluations"] if results else read_history(folder.path).evaluations[-1]
     if args.evaluations is not None and args.evaluations < spent:
         raise ValueError(
             f"{folder.path} has already spent {spent} evaluations; --evaluations is the "

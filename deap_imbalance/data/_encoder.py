@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any, Self
 
@@ -115,11 +115,58 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Return the output columns' names, ``column=value`` for a category."""
         check_is_fitted(self)
         if input_features is None:
-            input_features = self._columns or [f"x{i}" for i in range(self.n_features_in_)]
+            input_features = self.column_names()
         names = []
         for name, values in zip(input_features, self.categories_, strict=True):
             names += [str(name)] if values is None else [f"{name}={value}" for value in values]
         return np.array(names, dtype=object)
+
+    def column_names(self) -> list[str]:
+        """Return the input columns' names, ``x0``, ``x1`` and so on if they had none."""
+        return [*map(str, self._columns or (f"x{i}" for i in range(self.n_features_in_)))]
+
+    def read(self, X: Any, positions: Iterable[int] | None = None) -> pd.DataFrame:
+        """Return columns by position, read as for `transform` but in their own units.
+
+        They hold floats, dates in UTC, or categories as spelt in training, and missing values
+        stay missing. By default they are all but those left out.
+        """
+        table, widths = pd.DataFrame(self._checked(X, reset=False)), self._widths()
+        starts, columns = np.cumsum([0, *widths]), {}
+        for position in np.flatnonzero(widths).tolist() if positions is None else positions:
+            column = table.iloc[:, position]
+            if categories := self.categories_[position]:
+                values = _spelt(column, categories, self._counts[position])
+            elif np.isinf(values := self._numbers(column, position, starts[position])).any():
+                raise ValueError(f"column {column.name!r} holds an infinite value")
+            elif position in self._day_first:
+                values = np.floor(values).astype("M8[s]")
+            columns[position] = pd.Series(values, dtype=values.dtype)
+        return pd.DataFrame(columns, index=range(len(table)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what `read` needs, as JSON data."""
+        return {
+            "names": self._columns and list(map(_plain, self._columns)),
+            "categories": [each and list(map(_plain, each)) for each in self.categories_],
+            "counts": [
+                [position, [[_plain(value), int(count)] for value, count in counts.items()]]
+                for position, counts in self._counts.items()
+            ],
+            "day_first": list(map(list, self._day_first.items())),
+            "medians": self._medians.tolist(),
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Return an encoder that can `read` as the one that gave `to_dict` did."""
+        self = cls(scale=False).set_output(transform="default")
+        names, self.categories_ = stored["names"], stored["categories"]
+        row = np.zeros((1, len(self.categories_)))
+        self._checked(pd.DataFrame(row, columns=names) if names else row, reset=True)
+        self._counts = {position: dict(counts) for position, counts in stored["counts"]}
+        self._day_first, self._medians = dict(stored["day_first"]), np.array(stored["medians"])
+        return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -279,6 +326,22 @@ def _codes(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> 
             )
     position = {value: number for number, value in enumerate(categories)}
     return np.array([*(position.get(value, -1) for value in values), -1])[codes]
+
+
+def _spelt(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
+    """Return the cells as plain values, spelt as in training, and None where they are missing."""
+    _codes(column, categories, counts)  # For its warning.
+    codes, found = pd.factorize(column)
+    values = [
+        _plain(value) if value in counts or str(value).strip() not in MISSING else None
+        for value in respelled(found.tolist(), counts)
+    ]
+    return np.array([*values, None], dtype=object)[codes]
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
 
 
 def _as_in_run(X: pd.DataFrame, names: Any, missing: Sequence[str]) -> pd.DataFrame:

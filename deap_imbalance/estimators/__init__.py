@@ -14,6 +14,7 @@ __all__ = [
     "MOGASampSampler",
     "Method",
     "ParetoSearchCV",
+    "ScorecardClassifier",
     "load_model",
     "sampler_search",
 ]

@@ -73,6 +73,11 @@ METHODS = {
         "evolved recipes for small SVMs and forests",
         "evolved-ensemble",
     ),
+    "scorecard": Method(
+        f"{__package__}:ScorecardClassifier",
+        "a few rules with whole points, to apply by hand",
+        "evolved-scorecard",
+    ),
 }
 """The methods by name. A run folder can name no other."""
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..runs import Checkpoint, Rows, RunFolder, Scores, Settings
+from ..runs import Checkpoint, Rows, RunFolder, Scores, Settings, read_history
 from ._methods import METHODS, method_named
 
 # Far above what another processor's rounding does to a score.
@@ -16,8 +16,8 @@ _TOLERANCE = 1e-4
 def load_model(folder: str | os.PathLike[str]) -> Any:
     """Return the fitted classifier of a run that ``deap-imbalance evolve`` finished.
 
-    The stored genomes are fitted to the stored rows. Nothing is evolved or written, and no code
-    comes from the folder.
+    The stored genomes are fitted to the stored rows; a scorecard is only read. Nothing is evolved
+    or written, and no code comes from the folder.
 
     Parameters
     ----------
@@ -45,9 +45,19 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
     (267, 2)
     """
     run = RunFolder(folder)
-    model = rebuild(run, settings := run.settings(), run.rows())
+    settings = run.settings()
+    model = _from_card(run, settings) or rebuild(run, settings, run.rows())
     model.model_.schema.encoder._missing = settings.reading["missing"]
     return model
+
+
+def _from_card(run: RunFolder, settings: Settings) -> Any:
+    """Return the model of a run that stored a scorecard, and otherwise None."""
+    if (card := run.card()) is None:
+        return None
+    model = METHODS[method_named(settings.method)].build().from_dict(card)
+    model.history_ = read_history(run.path)
+    return model.set_params(**settings.parameters)
 
 
 def fit_rows(settings: Settings, rows: Rows, **options: Any) -> Any:
@@ -65,7 +75,8 @@ def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
             f"the run in {run.path} is not finished; wait for it or, if it was stopped, "
             "continue it with 'deap-imbalance resume'"
         )
-    model = fit_rows(settings, rows, checkpoint=Checkpoint(run.path, read_only=True))
+    checkpoint = Checkpoint(run.path, read_only=True)
+    model = _from_card(run, settings) or fit_rows(settings, rows, checkpoint=checkpoint)
     then, now = results[1], Scores.of(model, rows.table(rows.test))
     changed = np.count_nonzero(now.predicted != then.predicted)
     gap = np.abs(now.probabilities - then.probabilities).max(initial=0)

@@ -10,6 +10,7 @@ from ._parallel import parallel_coordinates
 from ._progress import objectives
 from ._runs import attainment, attainment_difference, hypervolume
 from ._scores import confusion_matrix, precision_recall_curve, roc_curve
+from ._sizes import sizes
 
 __all__ = [
     "animate",
@@ -25,4 +26,5 @@ __all__ = [
     "parallel_coordinates",
     "precision_recall_curve",
     "roc_curve",
+    "sizes",
 ]

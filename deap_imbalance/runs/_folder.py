@@ -24,14 +24,15 @@ from ._state import FILE_NAME as CHECKPOINT
 from ._state import read_history
 
 SETTINGS, ROWS, METRICS, SCORES = "run.json", "rows.npz", "metrics.json", "scores.npz"
+_CARD, _CARD_TEXT = "scorecard.json", "scorecard.txt"
 _FIGURES = (
     *("front", "fronts", "front-grid", "objectives"),
-    *("hypervolume", "held-out-front", "parallel-coordinates"),
+    *("hypervolume", "held-out-front", "parallel-coordinates", "sizes"),
     *("roc-curve", "precision-recall-curve", "confusion-matrix"),
 )
 # In the order of removal: first the file that marks a run as finished.
 _RESULTS = (
-    *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif"),
+    *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif", _CARD, _CARD_TEXT),
     *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf", "svg")),
 )
 _FILES = (*_RESULTS, SETTINGS, CHECKPOINT, ROWS)
@@ -106,6 +107,13 @@ class RunFolder:
         with self._reading(SCORES) as path, path.open("rb") as file:
             stored = np.load(file, allow_pickle=False)
             return metrics, Scores(stored["predicted"], stored["shares"], stored["true"])
+
+    def card(self) -> dict[str, Any] | None:
+        """Return a finished scorecard's plain data, or None for any other run."""
+        if not (self.path / _CARD).exists() or self.results() is None:
+            return None
+        with self._reading(_CARD) as path:
+            return json.loads(path.read_bytes())
 
     def check_free(self, *, overwrite: bool) -> None:
         """Refuse a folder in which a new run would replace anything unasked."""
@@ -184,6 +192,12 @@ class RunFolder:
             arrays: dict[str, Any] = {"true": scores.true, "predicted": scores.predicted}
             np.savez(path, **arrays, shares=scores.probabilities)
         self._save_json(METRICS, metrics)
+
+    def save_card(self, stored: dict[str, Any], text: str) -> None:
+        """Write a scorecard as plain data and as text, before the other results."""
+        self._save_json(_CARD, stored)
+        with replacing(self.path / _CARD_TEXT) as path:
+            path.write_text(f"{text}\n", "utf-8")
 
     def drop_results(self) -> None:
         """Remove the tables and figures of a generation that is no longer the last."""

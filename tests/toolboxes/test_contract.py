@@ -23,6 +23,7 @@ KINDS = {
     "samples, any learner": partial(toolboxes.balanced_samples, learner=GaussianNB()),
     "partitions": toolboxes.block_partitions,
     "recipes": toolboxes.ensemble_members,
+    "scorecards": toolboxes.scorecards,
     "search": partial(
         toolboxes.hyperparameters,
         space={"sampler": AnySampler(["SMOTE", "RandomUnderSampler"])},
