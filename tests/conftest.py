@@ -10,6 +10,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 def outside_any_allocation():
     """Run on a cluster, these tests must not spread over its nodes."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("SLURM", "PBS_", "PE_"))]:
+        for name in [
+            name for name in os.environ if name.startswith(("SLURM", "PBS_", "PE_", "NSLOTS"))
+        ]:
             patch.delenv(name)
         yield

@@ -2,14 +2,17 @@
 
 import argparse
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
-from ..parallel import LocalPool, ScoopPool, WorkerError
+from ..parallel import DaskPool, LocalPool, ScoopPool, WorkerError
+
+_Pool = LocalPool | ScoopPool | DaskPool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add ``--jobs``, ``--scoop`` and the options that go with it."""
+    """Add ``--jobs``, ``--scoop``, ``--dask`` and the options that go with them."""
     group = parser.add_argument_group("where to compute (the result is the same)")
     choice = group.add_mutually_exclusive_group()
     choice.add_argument(
@@ -22,8 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scoop",
         type=_count,
         metavar="N",
-        help="use N SCOOP workers on the hosts of --hostfile, else of the SLURM or PBS "
-        "allocation, else on this machine; -1 is one for each slot",
+        help="use N SCOOP workers on the hosts of --hostfile, else of the SLURM, PBS or Grid "
+        "Engine allocation, else on this machine; -1 is one for each slot",
+    )
+    choice.add_argument(
+        "--dask",
+        metavar="ADDRESS",
+        help="use the workers of this Dask scheduler, as in tcp://node1:8786",
+    )
+    group.add_argument(
+        "--task-timeout",
+        type=_seconds,
+        metavar="SECONDS",
+        help="with --jobs or --scoop, replace a worker that takes longer over one task, which is "
+        "a study's cell or the worker's share of a generation (default: no limit)",
     )
     group.add_argument(
         "--hostfile",
@@ -40,12 +55,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--ssh",
         metavar="COMMAND",
-        help="the command that reaches other hosts, with your own options (default: ssh)",
+        help="the command that reaches other hosts, with your own options "
+        "(default: ssh, but a SLURM job uses srun)",
     )
 
 
 @contextmanager
-def open_backend(args: argparse.Namespace) -> Iterator[LocalPool | ScoopPool | None]:
+def open_backend(args: argparse.Namespace) -> Iterator[_Pool | None]:
     """Open the pool that the options ask for; None stands for a serial run."""
     try:
         with _choose_pool(args) or nullcontext() as pool:
@@ -57,13 +73,31 @@ def open_backend(args: argparse.Namespace) -> Iterator[LocalPool | ScoopPool | N
         raise
 
 
-def _choose_pool(args: argparse.Namespace) -> LocalPool | ScoopPool | None:
+def _choose_pool(args: argparse.Namespace) -> _Pool | None:
+    timeout = args.task_timeout
     if args.scoop is not None:
-        return ScoopPool(args.scoop, args.hostfile, tunnel=args.tunnel, ssh=args.ssh or "ssh")
+        return ScoopPool(
+            args.scoop, args.hostfile, tunnel=args.tunnel, ssh=args.ssh, timeout=timeout
+        )
     for option in ("hostfile", "tunnel", "ssh"):
         if getattr(args, option):
             raise ValueError(f"--{option} needs --scoop N.")
-    return None if args.jobs in (None, 1) else LocalPool(args.jobs)
+    if timeout and args.jobs is None:
+        raise ValueError("--task-timeout needs --jobs N or --scoop N.")
+    if args.dask is not None:
+        if not args.dask.strip():
+            raise ValueError("--dask needs a scheduler's address, as in tcp://node1:8786.")
+        if find_spec("distributed") is None:
+            raise ValueError("--dask needs Dask: pip install 'deap-imbalance[dask]'")
+        return DaskPool(args.dask)
+    return LocalPool(args.jobs, timeout=timeout) if timeout or args.jobs not in (None, 1) else None
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected seconds above 0, not {text!r}")
 
 
 def _count(text: str) -> int:

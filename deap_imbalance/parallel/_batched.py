@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from ._batches import Map, batch_map, equal_batches, unwrapped
+from ._dask_random import protect_random_state
 from ._hosts import worker_count
 from ._pool import Pool
 from ._scoop_map import scoop_map
@@ -49,6 +50,7 @@ def batched(map: Callable[..., Iterable[Any]], *, n_batches: int = -1) -> Map:
         return batch_map
     if map in (getattr(sys.modules.get("scoop.futures"), "map", None), scoop_map):
         return scoop_map
+    protect_random_state()
     return _Batched(map, n_batches)
 
 

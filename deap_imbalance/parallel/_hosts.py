@@ -8,15 +8,23 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from numbers import Integral
 from pathlib import Path
+from typing import NamedTuple
 
 _HOSTFILE_LINE = re.compile(r"(?P<host>\w[\w.@:-]*|::1)(?:\s+(?:slots=)?(?P<slots>[1-9]\d*))?")
 
 
+class Host(NamedTuple):
+    """A machine, and in a heterogeneous SLURM job the component that it is part of."""
+
+    name: str
+    component: int | None = None
+
+
 def count_cores() -> int:
-    """Count the cores that this process may use, within its affinity and container quota."""
+    """Count the cores that this process may use, within its affinity, quota and granted slots."""
     from joblib import cpu_count  # It imports NumPy, which most processes here can do without.
 
-    return cpu_count()
+    return min(cpu_count(), _granted("NSLOTS") or cpu_count())
 
 
 def worker_count(name: str, requested: int, slots: int | None = None) -> int:
@@ -28,18 +36,24 @@ def worker_count(name: str, requested: int, slots: int | None = None) -> int:
     return int(requested if requested > 0 else max(1, (slots or count_cores()) + 1 + requested))
 
 
-def find_slots(hostfile: str | os.PathLike[str] | None) -> Counter[str]:
+def find_slots(hostfile: str | os.PathLike[str] | None) -> Counter[Host]:
     """Count the slots of each host: in the file, else the allocation, else this machine."""
     if hostfile is not None:
         return _read_hostfile(Path(hostfile))
-    if nodes := os.environ.get("SLURM_JOB_NODELIST") or os.environ.get("SLURM_NODELIST"):
-        return _slurm_slots(nodes)
+    if n_components := _granted("SLURM_HET_SIZE"):
+        return sum(map(_slurm_slots, range(n_components)), Counter())
+    if os.environ.get("SLURM_JOB_NODELIST") or os.environ.get("SLURM_NODELIST"):
+        return _slurm_slots(None)
     if nodefile := os.environ.get("PBS_NODEFILE"):
-        return _read_hostfile(Path(nodefile))
-    return Counter(localhost=count_cores())
+        # PBS Pro writes a line for each MPI process, by default one however many cores it has.
+        lines = _read_hostfile(Path(nodefile))
+        return lines | Counter(dict.fromkeys(lines, _granted("NCPUS")))
+    if nodefile := os.environ.get("PE_HOSTFILE"):
+        return _read_hostfile(Path(nodefile), n_columns=2)  # Then come the queue and the cores.
+    return Counter({Host("localhost"): _granted("NSLOTS") or count_cores()})
 
 
-def place(n_workers: int, slots: Counter[str]) -> Counter[str]:
+def place(n_workers: int, slots: Counter[Host]) -> Counter[Host]:
     """Fill the hosts' slots in order, and deal any further workers round the hosts."""
     placed = Counter(islice(slots.elements(), n_workers))
     placed.update(islice(cycle(slots), n_workers - placed.total()))
@@ -54,36 +68,46 @@ def is_this_machine(host: str) -> bool:
     return host in names or host.partition(".")[0] == own
 
 
-def _read_hostfile(path: Path) -> Counter[str]:
-    slots: Counter[str] = Counter()
+def _granted(variable: str) -> int:
+    """Read a scheduler's count, or 0 if there is none."""
+    return int(value) if (value := os.environ.get(variable, "").strip()).isdecimal() else 0
+
+
+def _read_hostfile(path: Path, n_columns: int | None = None) -> Counter[Host]:
+    slots: Counter[Host] = Counter()
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     for number, line in enumerate(lines, start=1):
-        if not (entry := line.partition("#")[0].strip()):
+        if not (entry := " ".join(line.partition("#")[0].split()[:n_columns])):
             continue
         if not (match := _HOSTFILE_LINE.fullmatch(entry)):
             raise ValueError(
                 f"{path}, line {number}: expected a host and its number of workers, "
                 f"as in 'node1 8', not {entry!r}."
             )
-        slots[match["host"]] += int(match["slots"] or 1)
+        slots[Host(match["host"])] += int(match["slots"] or 1)
     if not slots:
         raise ValueError(f"{path} names no host.")
     return slots
 
 
-def _slurm_slots(nodes: str) -> Counter[str]:
+def _slurm_slots(component: int | None) -> Counter[Host]:
+    def read(name: str) -> str:
+        suffix = "" if component is None else f"_HET_GROUP_{component}"
+        return os.environ.get(f"SLURM_{name}{suffix}", "")
+
+    nodes = read("JOB_NODELIST") or read("NODELIST")
     patterns = re.findall(r"(?:[^,\[]|\[[^\]]*\])+", nodes)
-    hosts = [host for pattern in patterns for host in _expand(pattern)]
-    if counts := os.environ.get("SLURM_TASKS_PER_NODE"):
-        cores_each = int(os.environ.get("SLURM_CPUS_PER_TASK", 1))
+    hosts = [Host(name, component) for pattern in patterns for name in _expand(pattern)]
+    if counts := read("TASKS_PER_NODE"):
+        cores_each = int(read("CPUS_PER_TASK") or 1)
     else:
-        counts, cores_each = os.environ.get("SLURM_JOB_CPUS_PER_NODE", ""), 1
+        counts, cores_each = read("JOB_CPUS_PER_NODE"), 1
     slots = [
         int(count) * cores_each
         for count, repeats in re.findall(r"(\d+)(?:\(x(\d+)\))?", counts)  # "2(x3),1"
         for _ in range(int(repeats or 1))
     ]
-    if len(slots) != len(hosts):
+    if not hosts or len(slots) != len(hosts):
         raise ValueError(
             f"SLURM's nodes {nodes!r} do not match its tasks per node {counts!r}: give a host file."
         )

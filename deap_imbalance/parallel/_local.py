@@ -7,22 +7,26 @@ from contextlib import contextmanager, nullcontext
 
 from ._batches import Map, batch_map
 from ._hosts import worker_count
-from ._pool import Answer, Loss, Pool
 from ._processes import WORKER_MARK, Child, Parent, python_command
 from ._tasks import Request, Runner, in_task
+from ._workers import Answer, Loss, ProcessPool
 
 
-class LocalPool(Pool):
+class LocalPool(ProcessPool):
     """A map over worker processes on this machine. It opens no port.
 
     The mapped function goes to each worker once and stays there, with its caches, so it must
     not change while the pool is open. Items go in batches, through :func:`batch_map`. If a
-    worker dies, the others take over its work, with a warning.
+    worker dies, its task goes to another and it is replaced, with a warning.
 
     Parameters
     ----------
     n_jobs : int, default=-1
         The number of workers; -1 is one for each core, -2 one fewer.
+    timeout : float, optional
+        The seconds that a task may take. A task is one item, or a worker's share of the items
+        if the function has a ``batch`` method, as evaluators do. A late worker is ended and
+        replaced, and a task that is late three times raises ``TimeoutError`` with its name.
 
     Attributes
     ----------
@@ -35,8 +39,8 @@ class LocalPool(Pool):
     [32, 9]
     """
 
-    def __init__(self, n_jobs: int = -1) -> None:
-        super().__init__(worker_count("n_jobs", n_jobs))
+    def __init__(self, n_jobs: int = -1, *, timeout: float | None = None) -> None:
+        super().__init__(worker_count("n_jobs", n_jobs), timeout)
         self._children: dict[int, Child] = {}
 
     def _launch(self, worker: int) -> None:
@@ -47,6 +51,12 @@ class LocalPool(Pool):
             on_exit=lambda how: report(Loss([worker], f"a worker {how}")),
         )
         self._cleanup.callback(self._children[worker].end)
+
+    def _local_workers(self) -> int:
+        return self.n_workers
+
+    def _kill(self, worker: int) -> None:
+        self._children[worker].kill()
 
     def _send(self, worker: int, request: Request) -> None:
         self._children[worker].send(request)

@@ -50,6 +50,7 @@ def _write_all(stream: IO[bytes], outbox: SimpleQueue[object]) -> None:
     with suppress(OSError), stream:  # Whoever reads from a dead peer deals with it.
         for message in iter(outbox.get, None):
             pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+            stream.write(b"\n")  # srun passes output on by the line.
             stream.flush()
 
 
@@ -57,6 +58,7 @@ def _read_all(stream: IO[bytes]) -> Iterator[Any]:
     with suppress(EOFError, pickle.UnpicklingError):  # The writer died, perhaps in mid-message.
         while True:
             yield pickle.load(stream)
+            stream.read(1)
 
 
 def _kill_group(leader: int) -> None:
@@ -97,12 +99,16 @@ class Child:
         """Send a message without waiting. None hangs up, which tells the child to end."""
         self._outbox.put(message)
 
+    def kill(self) -> None:
+        """Kill the child, even a suspended one, without waiting."""
+        if self.is_running:
+            _kill_group(self._process.pid)
+
     def end(self, grace: float = 0.0) -> None:
         """Give the child ``grace`` seconds to end by itself, then kill it."""
         self.send(None)
         self._listener.join(grace)
-        if self.is_running:
-            _kill_group(self._process.pid)
+        self.kill()
         self._process.wait()
 
     def _listen(self, stream: IO[bytes]) -> None:

@@ -11,11 +11,11 @@ from collections import Counter
 from queue import SimpleQueue
 from typing import Any
 
-from ._hosts import find_slots, is_this_machine, place, worker_count
-from ._launchers import Keeper, local, over_ssh
-from ._pool import Answer, Loss, Pool
+from ._hosts import Host, find_slots, is_this_machine, place, worker_count
+from ._launchers import Keeper, Launch, has_srun, local, over_ssh, with_srun
 from ._processes import Child, python_command
 from ._tasks import Request
+from ._workers import Answer, Loss, ProcessPool
 
 RELAY, CALLER = b"RP", b"caller"
 
@@ -35,12 +35,13 @@ def connect(context: Any, address: str, name: bytes, keys: tuple[bytes, bytes]) 
     return link
 
 
-class ScoopPool(Pool):
+class ScoopPool(ProcessPool):
     """A map over SCOOP workers, on this machine or on the hosts of a cluster.
 
     It starts SCOOP's broker and workers itself, so the script is run with plain ``python``.
-    It behaves as :class:`LocalPool` does. On one machine it listens on loopback alone. Other
-    hosts are reached by ssh and need this Python environment at the same path.
+    It behaves as :class:`LocalPool` does. On one machine it listens on loopback alone. In a
+    SLURM job it starts workers with ``srun``, and otherwise reaches other hosts by ssh. They
+    need this Python environment at the same path.
 
     Parameters
     ----------
@@ -49,12 +50,15 @@ class ScoopPool(Pool):
         order, and any beyond the slots are dealt round them.
     hostfile : path, optional
         One host a line with its number of slots, as in ``node1 8``. By default the hosts are
-        those of the SLURM or PBS allocation, or else this machine.
+        those of the SLURM, PBS or Grid Engine allocation, or else this machine.
     tunnel : bool, default=False
         Carry all traffic inside ssh, so that no host listens on the network. Without it, the
         network between the hosts must be trusted.
-    ssh : str, default="ssh"
-        The command that reaches another host, with any options of your own.
+    ssh : str, optional
+        The command that reaches another host, with any options of your own. Like `hostfile`
+        and `tunnel`, it chooses ssh even in a SLURM job.
+    timeout : float, optional
+        The seconds that a task may take, as for :class:`LocalPool`.
 
     Attributes
     ----------
@@ -75,12 +79,18 @@ class ScoopPool(Pool):
         hostfile: str | os.PathLike[str] | None = None,
         *,
         tunnel: bool = False,
-        ssh: str = "ssh",
+        ssh: str | None = None,
+        timeout: float | None = None,
     ) -> None:
-        slots = find_slots(hostfile)
-        super().__init__(worker_count("n_workers", n_workers, slots.total()))
-        self.hosts = dict(place(self.n_workers, slots))
-        self._tunnel, self._ssh = tunnel, ssh
+        self._slots = find_slots(hostfile)
+        super().__init__(worker_count("n_workers", n_workers, self._slots.total()), timeout)
+        self._places = list(place(self.n_workers, self._slots).elements())
+        self.hosts = dict(Counter(host.name for host in self._places))
+        self._tunnel, self._ssh = tunnel, ssh or "ssh"
+        self._uses_srun = hostfile is None and not (tunnel or ssh) and has_srun()
+
+    def _local_workers(self) -> int:
+        return sum(is_this_machine(host.name) for host in self._places)
 
     def _open(self) -> None:
         import zmq
@@ -101,19 +111,13 @@ class ScoopPool(Pool):
         if not self._socket.poll(30_000):
             raise TimeoutError("SCOOP's broker does not answer on the loopback interface.")
         self._socket.recv_multipart()
-        self._places = list(Counter(self.hosts).elements())
-        self._keepers: dict[str, Keeper] = {}
+        self._keepers: dict[Host, Keeper] = {}
         self._cleanup.callback(Keeper.end_all, self._keepers.values())
 
     def _start_broker(self, exposed: bool) -> int:
-        report = self._events.put
-        news: SimpleQueue[int | str] = SimpleQueue()
-
-        def on_exit(how: str) -> None:
-            news.put(how)
-            report(Loss(range(self.n_workers), f"SCOOP's broker {how}"))
-
-        broker = Child(python_command("_scoop_programs:broker"), news.put, on_exit)
+        self._broker_news: SimpleQueue[int | str] = SimpleQueue()  # Its port, then how it ended.
+        news = self._broker_news
+        broker = Child(python_command("_scoop_programs:broker"), news.put, news.put)
         self._cleanup.callback(broker.end)
         broker.send((self._keys, exposed))
         if isinstance(port := news.get(), str):
@@ -121,18 +125,31 @@ class ScoopPool(Pool):
         return port
 
     def _launch(self, worker: int) -> None:
-        if (host := self._places[worker]) not in self._keepers:
-            if is_this_machine(host):
-                launch = local(host, self._port)
-            else:
-                launch = over_ssh(host, self._port, self._ssh, self._tunnel)
-            self._keepers[host] = Keeper(launch, self._keys, self._events.put)
+        host = self._places[worker % self.n_workers]
+        if host not in self._keepers or not self._keepers[host].is_running:
+            self._keepers[host] = Keeper(self._way_to(host), self._keys, self._events.put)
         self._keepers[host].start(worker)
+
+    def _way_to(self, host: Host) -> Launch:
+        is_here = is_this_machine(host.name)
+        if self._uses_srun and host.name != "localhost":
+            launch = with_srun(host, self._port, self._slots[host])
+            return (
+                launch._replace(address=launch.address.format("127.0.0.1")) if is_here else launch
+            )
+        if is_here:
+            return local(host.name, self._port)
+        return over_ssh(host.name, self._port, self._ssh, self._tunnel)
+
+    def _kill(self, worker: int) -> None:
+        self._keepers[self._places[worker % self.n_workers]].stop(worker)
 
     def _send(self, worker: int, request: Request) -> None:
         self._socket.send_multipart([RELAY, *request, b"%d" % worker], copy=False)
 
     def _receive(self, seconds: float) -> Answer | Loss | None:
+        if not self._broker_news.empty():
+            raise ChildProcessError(f"No worker is left: SCOOP's broker {self._broker_news.get()}.")
         if self._events.empty() and self._socket.poll(int(1000 * seconds)):
             _, reply, _, worker = self._socket.recv_multipart()
             return Answer(int(worker), reply)

@@ -10,10 +10,9 @@ from types import SimpleNamespace
 from typing import Any
 
 from ._batches import equal_batches, spread
-from ._tasks import Packer, pack_items, results_of, rows_of, run_as_guest
+from ._tasks import SLOWEST_BYTES_A_SECOND, Packer, pack_items, results_of, rows_of, run_as_guest
 
 _PATIENCE_SECONDS = 20.0
-_SLOWEST_BYTES_A_SECOND = 1e7
 _pack = Packer()
 _shared_keys: set[bytes] = set()
 
@@ -128,5 +127,5 @@ def _run_if_shared(key: bytes, size: int, pickled_items: bytes) -> bytes | None:
     """Run a batch, or return None if this worker missed the function's broadcast."""
     from scoop import shared
 
-    pickled = shared.getConst(key, timeout=2 + size / _SLOWEST_BYTES_A_SECOND)
+    pickled = shared.getConst(key, timeout=2 + size / SLOWEST_BYTES_A_SECOND)
     return pickled and run_as_guest(key, pickled, pickled_items)

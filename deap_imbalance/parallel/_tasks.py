@@ -22,9 +22,12 @@ from threadpoolctl import threadpool_limits
 
 from ._batches import batch_map, unwrapped
 from ._configuration import Configuration
+from ._dask_random import protect_random_state
 
 KEPT_FUNCTIONS = 3
 """How many functions, each perhaps with a table inside, a process holds at once."""
+
+SLOWEST_BYTES_A_SECOND = 1e7
 
 Request = tuple[bytes, bytes, bytes]
 """A function's key, the function to hold, and the items to map. The last two may be empty."""
@@ -111,6 +114,9 @@ class Runner:
         self._functions: dict[bytes, Any] = {}
         self._limits_threads = limits_threads
 
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._functions
+
     def answer(self, request: Request) -> bytes:
         """Serve a request in a process of its own, whose warnings go back with the results."""
         with warnings.catch_warnings(record=True) as caught:
@@ -120,12 +126,13 @@ class Runner:
     def run(self, request: Request, caught: Iterable[warnings.WarningMessage] = ()) -> bytes:
         """Serve a request. An error becomes plain data, which always arrives."""
         key, pickled, items = request
-        if key not in self._functions:
+        if key not in self:
             if len(self._functions) == KEPT_FUNCTIONS:
                 del self._functions[next(iter(self._functions))]
             self._functions[key] = pickled
         if not items:
             return b""
+        protect_random_state()
         token = in_task.set(True)  # So that nested fits know that they are nested.
         try:
             results = self._map(key, *pickle.loads(items))
@@ -144,7 +151,8 @@ class Runner:
         if isinstance(function := self._functions[key], bytes):
             function = self._functions[key] = pickle.loads(function)
         with config.applied(), threadpool_limits(1) if self._limits_threads else nullcontext():
-            return batch_map(getattr(function, method) if method else function, *iterables)
+            function = getattr(function, method) if method else function
+            return batch_map(function, *iterables) if iterables else []
 
 
 def run_as_guest(key: bytes, pickled: bytes, items: bytes) -> bytes:

@@ -14,7 +14,7 @@
 
 # A requeued job keeps its number. Set RUN to continue the folder of another job.
 run=${RUN:-results/job-$SLURM_JOB_ID}
-options=(--scoop -1 --tunnel --no-plots)
+options=(--scoop -1 --no-plots)
 
 # In the background, because the shell handles a signal only while it is in `wait`.
 if [[ -f $run/run.json ]]; then

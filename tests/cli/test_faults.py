@@ -128,10 +128,10 @@ def test_a_run_killed_before_its_first_checkpoint_resumes(start, check_resumes):
     check_resumes()
 
 
-def test_a_run_that_loses_every_worker_stops_and_resumes(going, check_resumes):
-    process, workers = going("--jobs 2")
-    for worker in workers:
-        worker.kill()
+def test_a_run_that_loses_its_broker_stops_and_resumes(going, check_resumes):
+    process, workers = going("--scoop 1")
+    (broker,) = [each for each in workers if each.cmdline()[-1].endswith(":broker")]
+    broker.kill()
     _, err = process.communicate(timeout=60)
     assert process.returncode == 1
     assert "Traceback" not in err

@@ -8,20 +8,71 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from deap_imbalance.parallel import LocalPool
+
 pytestmark = pytest.mark.slow
 
 
-def test_a_worker_killed_while_idle_is_done_without(Pool, survivors):
-    with Pool(2) as pool:
-        victim = psutil.Process(pool(lambda _: os.getpid(), [0])[0])
+@pytest.fixture(scope="module")
+def healing(Pool):
+    with Pool(2, timeout=60) as pool:
+        yield pool
+
+
+@pytest.fixture
+def pool(healing):
+    """One pool serves every test, for it must always come back to two working workers."""
+    yield healing
+    deadline = time.monotonic() + 30
+    while len(set(healing(lambda _: os.getpid(), range(2)))) < 2:
+        assert time.monotonic() < deadline
+
+
+def test_workers_killed_while_idle_are_replaced(pool, survivors):
+    victims = list(map(psutil.Process, pool(lambda _: os.getpid(), range(2))))
+    for victim in victims:
         victim.kill()
-        assert not survivors([victim])
-        with pytest.warns(RuntimeWarning, match="1 of 2 workers.*killed by signal 9"):
-            assert pool(abs, range(-20, 0)) == list(range(20, 0, -1))
+    assert not survivors(victims)
+    with pytest.warns(RuntimeWarning, match="of 2 workers.*signal 9. Starting 1 more"):
+        assert pool(abs, range(-20, 0)) == list(range(20, 0, -1))
+
+
+def test_a_suspended_worker_is_ended_and_its_task_redone(pool, monkeypatch, survivors):
+    monkeypatch.setattr(pool, "_timeout", 0.5)
+    victim = psutil.Process(pool(lambda _: os.getpid(), [0])[0])
+    victim.suspend()
+    with pytest.warns(RuntimeWarning, match="time limit of 0.5 s"):
         assert pool(abs, [-1, -2]) == [1, 2]
+    assert not survivors([victim])
 
 
-def test_a_worker_killed_while_busy_has_its_batch_redone(Pool, tmp_path):
+@pytest.mark.filterwarnings("ignore:Going on with")
+def test_a_task_that_always_hangs_is_named(pool, monkeypatch):
+    monkeypatch.setattr(pool, "_timeout", 0.3)
+    with pytest.raises(TimeoutError, match="The task is sleep on item 40, 600"):
+        pool(time.sleep, [0] * 40 + [600] + [0] * 40)
+
+
+@pytest.mark.filterwarnings("error")
+def test_neither_imports_nor_a_busy_caller_count_against_the_time_limit(pool, monkeypatch):
+    class SlowToLoad:
+        def __reduce__(self):
+            return lambda: time.sleep(0.6) or abs, ()
+
+    monkeypatch.setattr(pool, "_timeout", 0.5)
+    finished = pool.completed(SlowToLoad(), [-1, -2, -3])
+    first = next(finished)
+    time.sleep(0.6)
+    assert sorted([first, *finished]) == [(0, 1), (1, 2), (2, 3)]
+
+
+@pytest.mark.parametrize("timeout", [0, -1, float("nan"), "5", True])
+def test_a_bad_time_limit_is_refused(Pool, timeout):
+    with pytest.raises((TypeError, ValueError), match="timeout must be"):
+        Pool(1, timeout=timeout)
+
+
+def test_a_worker_killed_while_busy_has_its_batch_redone(pool, tmp_path):
     def square(item):
         if item == 7 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
@@ -31,7 +82,7 @@ def test_a_worker_killed_while_busy_has_its_batch_redone(Pool, tmp_path):
             os.kill(os.getpid(), signal.SIGKILL)
         return item * item
 
-    with Pool(2) as pool, pytest.warns(RuntimeWarning, match="1 of 2 workers"):
+    with pytest.warns(RuntimeWarning, match="1 of 2 workers"):
         assert pool(square, range(20)) == [item * item for item in range(20)]
     group = int((tmp_path / "group").read_text())
     for process in psutil.process_iter(["status"]):
@@ -41,12 +92,18 @@ def test_a_worker_killed_while_busy_has_its_batch_redone(Pool, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Going on with")
-@pytest.mark.parametrize(
-    ("n_workers", "message"), [(2, "No worker is left"), (4, "3 workers died on the same task")]
-)
-def test_a_task_that_kills_its_workers_stops_the_run(Pool, n_workers, message):
-    with Pool(n_workers) as pool, pytest.raises(ChildProcessError, match=message):
+def test_a_task_that_kills_its_workers_is_named(pool):
+    with pytest.raises(ChildProcessError, match=r"3 workers died.*The task is _exit on item 0, 9"):
         pool(os._exit, [9])
+
+
+def test_a_worker_that_cannot_come_back_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    with LocalPool(1) as pool, pytest.warns(RuntimeWarning) as replacements:
+        (tmp_path / "pkgutil.py").write_text("raise SystemExit(4)")
+        with pytest.raises(ChildProcessError, match=r"No worker is left.*status 4"):
+            pool(os._exit, [9])
+    assert len(replacements) == 3
 
 
 def test_workers_that_cannot_start_are_reported(Pool, tmp_path, monkeypatch):

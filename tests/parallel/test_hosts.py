@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from deap_imbalance.parallel import ScoopPool
+from deap_imbalance.parallel import LocalPool, ScoopPool
 from deap_imbalance.parallel._hosts import is_this_machine
 
 
@@ -63,6 +63,20 @@ def test_an_empty_or_missing_host_file_is_refused(hostfile):
             {"SLURM_JOB_NODELIST": "n1", "SLURM_TASKS_PER_NODE": "1", "SLURM_CPUS_PER_TASK": "16"},
             {"n1": 16},
         ),
+        (
+            {  # A heterogeneous job: the plain names describe its first component alone.
+                "SLURM_HET_SIZE": "2",
+                "SLURM_JOB_NODELIST": "n1",
+                "SLURM_TASKS_PER_NODE": "1",
+                "SLURM_CPUS_PER_TASK": "3",
+                "SLURM_JOB_NODELIST_HET_GROUP_0": "n1",
+                "SLURM_TASKS_PER_NODE_HET_GROUP_0": "1",
+                "SLURM_CPUS_PER_TASK_HET_GROUP_0": "3",
+                "SLURM_JOB_NODELIST_HET_GROUP_1": "n[1-2]",
+                "SLURM_TASKS_PER_NODE_HET_GROUP_1": "1,2",
+            },
+            {"n1": 4, "n2": 2},
+        ),
     ],
 )
 def test_a_slurm_allocation(monkeypatch, variables, hosts):
@@ -79,10 +93,49 @@ def test_a_host_file_comes_before_an_allocation(monkeypatch, hostfile):
     assert ScoopPool(hostfile=hostfile).hosts == {"a": 2, "b": 3}
 
 
-def test_a_pbs_allocation(monkeypatch, hostfile):
-    hostfile.write_text("a\nb\na\nb\nb\n")
+@pytest.mark.parametrize(
+    ("lines", "n_cpus", "hosts"),
+    [
+        ("a b a b b", "", {"a": 2, "b": 3}),  # Torque
+        ("a", "16", {"a": 16}),  # select=1:ncpus=16
+        ("a b", "16", {"a": 16, "b": 16}),  # select=2:ncpus=16
+        ("a a b b", "2", {"a": 2, "b": 2}),  # select=2:ncpus=2:mpiprocs=2
+        ("a a b b", "1", {"a": 2, "b": 2}),  # The same with ompthreads=1
+    ],
+)
+def test_a_pbs_allocation(monkeypatch, hostfile, lines, n_cpus, hosts):
+    hostfile.write_text(lines.replace(" ", "\n"))
     monkeypatch.setenv("PBS_NODEFILE", str(hostfile))
-    assert ScoopPool().hosts == {"a": 2, "b": 3}
+    monkeypatch.setenv("NCPUS", n_cpus)
+    assert ScoopPool().hosts == hosts
+
+
+def test_a_grid_engine_allocation(monkeypatch, hostfile):
+    monkeypatch.setenv("NSLOTS", "1")
+    assert ScoopPool().hosts == {"localhost": 1}
+    assert LocalPool().n_workers == 1
+    hostfile.write_text("a.lab 4 all.q@a.lab UNDEFINED\nb 2 all.q@b 0,0:0,1\nb 1 long.q@b <NULL>\n")
+    monkeypatch.setenv("NSLOTS", "7")
+    monkeypatch.setenv("PE_HOSTFILE", str(hostfile))
+    assert ScoopPool().hosts == {"a.lab": 4, "b": 3}
+
+
+@pytest.mark.parametrize(
+    ("options", "program"), [({}, "srun"), ({"tunnel": True}, "ssh"), ({"ssh": "rsh -l me"}, "rsh")]
+)
+def test_a_slurm_job_uses_srun_unless_told_otherwise(monkeypatch, hostfile, options, program):
+    def launcher(**options):
+        pool = ScoopPool(**options)
+        pool._port = 1
+        return pool._way_to(pool._places[0]).command[0]
+
+    for name, value in {"JOB_ID": "7", "JOB_NODELIST": "far", "TASKS_PER_NODE": "1"}.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    monkeypatch.setenv("PATH", str(hostfile.parent))
+    assert launcher() == "ssh"
+    hostfile.with_name("srun").touch(0o755)
+    assert launcher(**options) == program
+    assert launcher(hostfile=hostfile) == "ssh"
 
 
 @pytest.mark.parametrize("own_name", ["node1", "node1.lab"])

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from deap import base, creator
 
-from deap_imbalance.parallel import LocalPool, WorkerError, _pool, batch_map, open_map
+from deap_imbalance.parallel import LocalPool, WorkerError, _workers, batch_map, open_map
 
 pytestmark = pytest.mark.slow
 
@@ -114,7 +114,7 @@ def test_old_functions_are_dropped_and_sent_again_when_needed(pool):
 
 
 def test_large_tables_take_turns_to_travel(pool, monkeypatch):
-    monkeypatch.setattr(_pool, "_MOST_BYTES_IN_TRANSIT", 1)
+    monkeypatch.setattr(_workers, "_MOST_BYTES_IN_TRANSIT", 1)
     in_transit, send = [], pool._send
 
     def watched_send(worker, request):

@@ -26,7 +26,7 @@ def listeners(processes):
     return [link.laddr for link in links if link.status == psutil.CONN_LISTEN]
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def scoop_family():
     pool = ScoopPool(2)
     yield pool, family_of(pool)
@@ -86,13 +86,18 @@ def test_the_broker_ignores_a_peer_without_the_runs_key(scoop_family):
 
 
 @pytest.mark.filterwarnings("ignore:Going on with")
-@pytest.mark.parametrize("program", [":broker", ":keep"])
-def test_losing_the_broker_or_the_only_host_stops_the_run(scoop_family, survivors, program):
-    pool, family = scoop_family
-    (victim,) = [process for process in family if process.cmdline()[-1].endswith(program)]
-    victim.kill()
-    with pytest.raises(ChildProcessError, match="No worker is left"):
-        pool(time.sleep, [60, 60])
+def test_a_lost_host_is_started_again_but_a_lost_broker_stops_the_run(survivors):
+    pool = ScoopPool(1)
+    family = family_of(pool)
+    programs = {process.cmdline()[-1].rpartition(":")[2]: process for process in family}
+    assert not any(key.decode() in " ".join(p.cmdline()) for key in pool._keys for p in family)
+    programs["keep"].kill()
+    assert not survivors([programs["work"]])
+    with pytest.warns(RuntimeWarning, match="the workers' parent on localhost was killed"):
+        assert pool(abs, [-1]) == [1]
+    programs["broker"].kill()
+    with pytest.raises(ChildProcessError, match="No worker is left: SCOOP's broker"):
+        pool(time.sleep, [60])
     assert not survivors(family)
 
 
@@ -105,10 +110,15 @@ def test_other_hosts_are_reached_by_ssh_with_a_warning(run_script, fake_ssh, tmp
         def where(_):
             return os.environ.get("ON_HOST", "here"), os.environ["OMP_NUM_THREADS"]
 
+        sent = {{"LD_LIBRARY_PATH": "/opt/my lib", "NUMBA_CACHE_DIR": "cache"}}
+        os.environ.update(sent, API_TOKEN="private")
         with ScoopPool(hostfile="hosts", ssh={fake_ssh!r} + " -p 2222") as pool:
             print(pool(where, range(3)))
+            far = pool(lambda _: dict(os.environ), range(3))[2]
+        assert sent.items() <= far.items() and "API_TOKEN" not in far
     """)
     assert done.stdout == "[('here', '1'), ('far', '1'), ('far', '1')]\n", done.stderr
+    assert done.returncode == 0, done.stderr
     assert "the network must be trusted" in done.stderr
     (call,) = (tmp_path / "ssh.log").read_text().splitlines()
     assert call.startswith("-p 2222")
@@ -135,7 +145,8 @@ def test_a_slurm_job_outlives_one_of_its_nodes(run_script, fake_ssh):
         from deap_imbalance.parallel import ScoopPool
 
         def square(item):
-            if os.environ["ON_HOST"] == "n2":
+            if os.environ["ON_HOST"] == "n2" and not os.path.exists("failed"):
+                open("failed", "w").close()
                 os.kill(os.getppid(), signal.SIGKILL)
                 signal.pause()
             return item * item
