@@ -9,25 +9,38 @@ import psutil
 MEGABYTE = 2**20
 
 
-def require_memory(needed: float, job: str, remedy: str | Callable[[], str]) -> None:
-    """Raise MemoryError unless `needed` more bytes are free."""
+def require_memory(
+    needed: float, job: str, remedy: str | Callable[[], str], on_workers: float = 0
+) -> None:
+    """Raise MemoryError unless `needed` more bytes are free, beside those that workers need."""
+    total = needed + on_workers
     # Looking takes as long as a small fit, and Python itself needs more than this.
-    if needed > 64 * MEGABYTE and needed > (free := free_memory()):
+    if total > 64 * MEGABYTE and needed > (room := own_room(on_workers)):
         raise MemoryError(
-            f"{job} needs about {needed / MEGABYTE:,.0f} MB and {free / MEGABYTE:,.0f} MB "
-            f"are free; {remedy() if callable(remedy) else remedy}"
+            f"{job} needs about {total / MEGABYTE:,.0f} MB "
+            f"and {(room + on_workers) / MEGABYTE:,.0f} MB are free; "
+            f"{remedy() if callable(remedy) else remedy}"
         )
 
 
-def free_memory() -> int:
-    """Return the bytes left to this process by the machine, ``ulimit -v`` and its cgroup."""
-    process = psutil.Process()
-    used = process.memory_info()
-    room = [psutil.virtual_memory().available]
-    room += [limit - used.rss for limit in _cgroup_limits()]
+def own_room(on_workers: float = 0) -> float:
+    """Return the bytes that this process may add. ``ulimit -v`` holds for each process alone."""
+    room, process = free_memory() - on_workers, psutil.Process()
     if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) >= 0:
-        room.append(limit - used.vms)
-    return max(0, min(room))
+        return min(room, max(0, limit - process.memory_info().vms))
+    return room
+
+
+def free_memory() -> int:
+    """Return the bytes that the machine and the cgroup leave to this process and its workers."""
+    room = psutil.virtual_memory().available
+    if limits := _cgroup_limits():
+        used = (process := psutil.Process()).memory_info().rss
+        for child in process.children(recursive=True):
+            with suppress(psutil.Error):  # It has just ended.
+                used += (memory := child.memory_info()).rss - memory.shared
+        room = min(room, min(limits) - used)
+    return max(0, room)
 
 
 def _cgroup_limits() -> list[int]:

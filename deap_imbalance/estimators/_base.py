@@ -14,25 +14,33 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_count, check_rate
-from .._memory import free_memory, require_memory
+from .._memory import own_room, require_memory
 from ..algorithms import evolve
-from ..parallel import batched, open_map
+from ..parallel import batched, open_map, workers_memory
 from ..runs import Checkpoint
 from ..tools import Evolution, as_seed
 from ..variants import Variant, as_variant
 
 
-def _check_memory(toolbox: Toolbox, population_size: int) -> None:
+def _check_memory(toolbox: Toolbox, population_size: int, X: Any) -> None:
     """Refuse a run that cannot fit, if the toolbox says what it needs."""
     shared, each = getattr(toolbox, "memory", (0, 0))
+    needed = shared + population_size * each
+    # Every worker has its own caches and its own copy of the table.
+    copies = shared + 8 * getattr(X, "size", 0)
+    n_workers, a_worker = workers_memory(toolbox.map, copies, most=population_size)
 
     def remedy() -> str:
-        fitting = int(0.9 * (free_memory() - shared) / max(each, 1))
+        if n_workers and (spare := own_room() - needed) > 0:
+            fitting = int(spare / a_worker)
+            return f"{fitting} workers on this machine would fit" if fitting > 1 else "run serially"
+        fitting = int(0.9 * (own_room(n_workers * a_worker) - shared) / max(each, 1))
         if fitting < 1:
             return "pass fewer rows, or a smaller cache_size where the method has one"
         return f"`population_size={fitting}` would fit"
 
-    require_memory(shared + population_size * each, f"a population of {population_size}", remedy)
+    job = f"a population of {population_size}" + (f" on {n_workers} workers" if n_workers else "")
+    require_memory(needed, job, remedy, n_workers * a_worker)
 
 
 class EvolvingEstimator(BaseEstimator):
@@ -100,7 +108,6 @@ class EvolvingEstimator(BaseEstimator):
             self.set_params(**{k: v for k, v in self._FORMAT_1.items() if hasattr(self, k)})
         seed = as_seed(self.random_state)
         toolbox = variant(self._toolbox(X, y, groups, seed))
-        _check_memory(toolbox, self.population_size)
         if self._is_a_run and not hasattr(toolbox, "held_out"):
             held_out = None
         options = {
@@ -114,6 +121,7 @@ class EvolvingEstimator(BaseEstimator):
         }
         with open_map(self.n_jobs) if map is None else nullcontext(batched(map)) as mapper:
             toolbox.map = mapper
+            _check_memory(toolbox, self.population_size, X)
             evolution = evolve(
                 toolbox, **options, random_state=seed, callback=callback, checkpoint=checkpoint
             )

@@ -64,5 +64,4 @@ def test_a_warning_is_one_line_and_said_once(command, table):
 
 def test_a_job_too_large_is_one_line_that_names_the_option(refused, table, monkeypatch):
     monkeypatch.setattr("deap_imbalance._memory.free_memory", lambda: 2**30)
-    monkeypatch.setattr("deap_imbalance.estimators._base.free_memory", lambda: 2**30)
     assert "; --population " in refused("evolve data.csv --population 100000000")

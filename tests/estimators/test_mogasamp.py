@@ -62,7 +62,6 @@ def test_the_cache_changes_nothing_and_is_not_kept():
 def test_a_job_that_cannot_fit_names_a_population_that_does(monkeypatch):
     free = lambda: 100 * _memory.MEGABYTE  # noqa: E731
     monkeypatch.setattr(_memory, "free_memory", free)
-    monkeypatch.setattr("deap_imbalance.estimators._base.free_memory", free)
     with pytest.raises(MemoryError, match=r"`population_size=\d+` would fit") as refusal:
         MOGASampClassifier(population_size=100_000).fit(X, y)
     fitting = int(str(refusal.value).split("population_size=")[1].split("`")[0])
