@@ -27,8 +27,6 @@ def test_links_lead_somewhere(page):
 
 @each_page
 def test_every_python_example_is_a_doctest(page):
-    if page.name == "cluster.md":
-        pytest.xfail("its examples are plain code")
     assert not re.findall(r"```python\n(?!>>> ).*", page.read_text("utf-8"))
 
 
