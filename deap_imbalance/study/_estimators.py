@@ -59,7 +59,7 @@ def run(
     n_jobs : int, optional
         Worker processes on this machine; -1 is one for each core.
     map : callable, optional
-        In place of `n_jobs`, an open `LocalPool` or `ScoopPool`, or any other map.
+        In place of `n_jobs`, an open `LocalPool`, `ScoopPool` or `DaskPool`, or any other map.
     random_state : int, default 0
         With a data set's name and a split's number it decides a cell's seed, which fills
         every unset ``random_state``. It also seeds a splitter that has no seed.
