@@ -1,6 +1,6 @@
 """Quinlan's C4.5, release 8, as a scikit-learn classifier."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from ._pruning import collapse, prune
 from ._tree import TINY, Table, class_probabilities
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class C45Classifier(TableClassifier):
     """A C4.5 decision tree, which grows the same trees as Weka's J48.
 
@@ -52,23 +53,16 @@ class C45Classifier(TableClassifier):
     |   wind > 3: in (2)
     """
 
-    def __init__(self, *, confidence: float | None = 0.25, min_samples_leaf: float = 2) -> None:
-        self.confidence = confidence
-        self.min_samples_leaf = min_samples_leaf
+    confidence: float | None = 0.25
+    min_samples_leaf: float = 2
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Grow and prune the tree.
+        """Grow and prune the tree, with each row counting as `sample_weight` rows.
 
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (rows, columns)
-        y : array-like of shape (rows,)
-        sample_weight : array-like of shape (rows,), optional
-            How many rows each row counts as. If the weights above 0 average less than 1, as
-            AdaBoost's do, they are first scaled up to average 1.
+        Weights above 0 that average less than 1, as AdaBoost's do, are scaled up to average 1.
         """
         self._check_parameters()
-        encoder = _CategoryCoder().set_output(transform="default")
+        encoder = _CategoryCoder(scale=False).set_output(transform="default")
         Z = encoder.fit_transform(X)
         names = getattr(encoder, "feature_names_in_", None)
         named = Z if names is None else pd.DataFrame(Z, columns=names)
@@ -134,9 +128,6 @@ class C45Classifier(TableClassifier):
 
 class _CategoryCoder(TableEncoder):
     """Keeps one column a feature: a category is its code, and a missing or unseen value is NaN."""
-
-    def __init__(self) -> None:
-        super().__init__(scale=False)
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         super().fit_transform(X)

@@ -78,20 +78,20 @@ def divide(
     """
     column, n_rows = table.columns[feature], len(weights)
     n_orders = len(rows) // max(n_rows, 1)
-    shares, sizes = np.zeros(n_branches), np.zeros(n_branches, np.int64)
+    fractions, sizes = np.zeros(n_branches), np.zeros(n_branches, np.int64)
     known, n_missing = 0.0, 0
     for i in range(n_rows):
         branch = _branch(column[rows[i]], threshold)
         if branch == MISSING:
             n_missing += 1
         else:
-            shares[branch] += weights[i]
+            fractions[branch] += weights[i]
             sizes[branch] += 1
             known += weights[i]
     starts = np.zeros(n_branches + 1, np.int64)
     for branch in range(n_branches):
-        shares[branch] = shares[branch] / known if known > 0 else 1 / n_branches
-        starts[branch + 1] = starts[branch] + sizes[branch] + n_missing * (shares[branch] > 0)
+        fractions[branch] = fractions[branch] / known if known > 0 else 1 / n_branches
+        starts[branch + 1] = starts[branch] + sizes[branch] + n_missing * (fractions[branch] > 0)
 
     new_rows, new_weights = np.zeros(n_orders * starts[-1], np.int64), np.zeros(starts[-1])
     counts = np.zeros((n_branches, table.n_classes))
@@ -101,11 +101,11 @@ def divide(
         own = _branch(column[row], threshold)
         first, last = (0, n_branches) if own == MISSING else (own, own + 1)
         for branch in range(first, last):
-            if own == MISSING and shares[branch] == 0:
+            if own == MISSING and fractions[branch] == 0:
                 continue
             new_rows[n_orders * starts[branch] + filled[branch]] = row
             if i < n_rows:
-                weight = weights[i] * shares[branch] if own == MISSING else weights[i]
+                weight = weights[i] * fractions[branch] if own == MISSING else weights[i]
                 new_weights[starts[branch] + filled[branch]] = weight
                 counts[branch, table.y[row]] += weight
             filled[branch] += 1
@@ -116,7 +116,7 @@ def divide(
 def class_probabilities(tree: Tree, totals: np.ndarray, X: np.ndarray) -> np.ndarray:
     """Return each row's class distribution; ``totals`` is the training weight at each node."""
     n_classes = tree.counts.shape[1]
-    shares = np.zeros((len(X), n_classes))
+    probabilities = np.zeros((len(X), n_classes))
     nodes, parts = np.zeros(len(totals), np.int64), np.zeros(len(totals))
     for row in range(len(X)):
         nodes[0], parts[0], waiting = 0, 1.0, 1
@@ -139,5 +139,5 @@ def class_probabilities(tree: Tree, totals: np.ndarray, X: np.ndarray) -> np.nda
                     waiting += 1
                     continue
             for k in range(n_classes):
-                shares[row, k] += part * tree.counts[node, k] / totals[node]
-    return shares
+                probabilities[row, k] += part * tree.counts[node, k] / totals[node]
+    return probabilities

@@ -1,11 +1,11 @@
 """DDAE's data blocks: dealing rows into them, fitting them, and their weighted vote."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ._adaptive_weights import Confusion, Gains, overall_weights, unstable_confusion
+from ._adaptive_weights import Confusion, unstable_confusion
 from ._geometry import neighbour_margins, product
 from ._lmnn import learn_map
 
@@ -24,22 +24,11 @@ class BlockSettings:
     shared_metric: bool
     adaptive_weights: bool
     tau: float
-    gamma: float
-    cost_ratio: float
-    heavy_weight: float
-    gains: Gains
+    overall_weights: Callable[[Sequence[Confusion]], tuple[float, float]]
 
     def weights(self, confusions: Sequence[Confusion]) -> tuple[float, float]:
         """Return the (negative, positive) weights for a vote of blocks with these confusions."""
-        if not self.adaptive_weights:
-            return 1.0, 1.0
-        return overall_weights(
-            confusions,
-            cost_ratio=self.cost_ratio,
-            gamma=self.gamma,
-            heavy=self.heavy_weight,
-            gains=self.gains,
-        )
+        return self.overall_weights(confusions) if self.adaptive_weights else (1.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +77,7 @@ class BlockFitter:
         sizes = len(self._positives), len(rows) - len(self._positives)
         return learn_map(
             rows, sizes, settings.n_neighbors, settings.push_weight, settings.lmnn_iterations
-        ).matrix
+        )[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +102,8 @@ def weighted_votes(
     positive_votes: np.ndarray, voters: int, weights: tuple[float, float]
 ) -> np.ndarray:
     """Turn each row's count of positive votes into its (negative, positive) probabilities."""
-    negative, positive = (
-        weights[0] * (voters - positive_votes) * (1 + _TIE_BREAK),
-        weights[1] * positive_votes,
-    )
+    negative = weights[0] * (voters - positive_votes) * (1 + _TIE_BREAK)
+    positive = weights[1] * positive_votes
     return np.column_stack([negative, positive]) / (negative + positive)[:, None]
 
 

@@ -1,6 +1,7 @@
 """DDAE: data blocks, data space improvement, adaptive weights and an ensemble vote."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.utils import Tags, check_random_state
 from ..._checks import check_count, check_positive, check_rate
 from ...data import TrainingSet, prepare
 from .._base import TableClassifier
-from ._adaptive_weights import Gains, cost_gains, heavy_weight
+from ._adaptive_weights import Gains, cost_gains, heavy_weight, overall_weights
 from ._blocks import BlockFitter, BlockSettings, BlockVote, chunks_of
 
 
@@ -136,6 +137,13 @@ def settings_for(ddae: DDAEClassifier, training: TrainingSet) -> BlockSettings:
     n_negative = len(training.y) - n_positive
     ratio = n_negative / n_positive
     n_blocks = min(ddae.n_blocks or max(round(ratio), 1), n_negative) if ddae.data_blocks else 1
+    weigh = partial(
+        overall_weights,
+        cost_ratio=float(ddae.cost_ratio or ratio),
+        gamma=float(ddae.gamma),
+        heavy=float(ddae.heavy_weight or heavy_weight(n_blocks if ddae.vote else 1)),
+        gains=ddae.gains or cost_gains,
+    )
     return BlockSettings(
         n_blocks=int(n_blocks),
         n_neighbors=int(ddae.n_neighbors),
@@ -144,10 +152,7 @@ def settings_for(ddae: DDAEClassifier, training: TrainingSet) -> BlockSettings:
         shared_metric=bool(ddae.shared_metric),
         adaptive_weights=bool(ddae.adaptive_weights),
         tau=float(2 - ddae.n_neighbors % 2 if ddae.tau is None else ddae.tau),
-        gamma=float(ddae.gamma),
-        cost_ratio=float(ratio if ddae.cost_ratio is None else ddae.cost_ratio),
-        heavy_weight=float(ddae.heavy_weight or heavy_weight(n_blocks if ddae.vote else 1)),
-        gains=ddae.gains or cost_gains,
+        overall_weights=weigh,
     )
 
 

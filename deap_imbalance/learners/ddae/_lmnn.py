@@ -1,7 +1,7 @@
 """Large-margin nearest neighbour: a linear map under which k-NN does better."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -16,14 +16,6 @@ from ._lmnn_solver import minimise, target_neighbours
 TOLERANCE = 1e-4
 
 
-class LearnedMap(NamedTuple):
-    """The mapped rows are ``X @ matrix``."""
-
-    matrix: np.ndarray
-    loss: float
-    iterations: int
-
-
 def learn_map(
     X: np.ndarray,
     class_sizes: Any,
@@ -31,8 +23,8 @@ def learn_map(
     push_weight: float,
     max_iter: int,
     tol: float = TOLERANCE,
-) -> LearnedMap:
-    """Run LMNN, with no checks, on rows that are sorted by class."""
+) -> tuple[np.ndarray, float, int]:
+    """Run LMNN, unchecked, on rows sorted by class; return the map, its loss and the iterations."""
     X = np.ascontiguousarray(X - X[0])  # Only differences count, and an offset costs digits.
     bounds = np.cumsum([0, *class_sizes], dtype=np.int64)
     targets = target_neighbours(X, bounds, int(min(n_neighbors, len(X))))
@@ -43,7 +35,7 @@ def learn_map(
     matrix, loss, iterations = minimise(
         X, bounds, targets, float(push_weight), int(max_iter), float(tol)
     )
-    return LearnedMap(matrix if basis is None else product(basis, matrix), loss, iterations)
+    return matrix if basis is None else product(basis, matrix), loss, iterations
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -110,13 +102,9 @@ class LMNN(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_consistent_length(encoded, codes)
         if len(classes) < 2:
             raise ValueError("y holds only one class; LMNN needs another to push against")
+        rows, sizes = encoded[np.argsort(codes, kind="stable")], np.bincount(codes)
         matrix, loss, iterations = learn_map(
-            encoded[np.argsort(codes, kind="stable")],
-            np.bincount(codes),
-            self.n_neighbors,
-            self.push_weight,
-            self.max_iter,
-            self.tol,
+            rows, sizes, self.n_neighbors, self.push_weight, self.max_iter, self.tol
         )
         if not np.isfinite(loss):
             raise ValueError("X holds values so large that their squared distances overflow")

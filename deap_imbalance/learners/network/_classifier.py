@@ -66,22 +66,17 @@ class WeightedMLPClassifier(TableClassifier):
         sizes, n_rows = np.bincount(training.y), len(training.y)
         weights = self._class_weights(sizes)
         self.class_weight_ = weights * n_rows / (weights @ sizes)
-        batch_size = self.batch_size
-        if batch_size is None:
-            needed = (
-                _RARE_ROWS_A_BATCH * n_rows // sizes[weights.argmax()] if np.ptp(weights) else 0
-            )
-            batch_size = min(max(_SMALLEST_BATCH, needed), n_rows)
+        needed = _RARE_ROWS_A_BATCH * n_rows // sizes[weights.argmax()] if np.ptp(weights) else 0
+        usual_batch = min(max(_SMALLEST_BATCH, needed), n_rows)
+        # Given None, scikit-learn would draw from the caller's global state.
+        seed = np.random.RandomState() if self.random_state is None else self.random_state
         self.network_ = MLPClassifier(
             self.hidden_layer_sizes,
             alpha=self.alpha,
             learning_rate_init=self.learning_rate_init,
-            batch_size=batch_size,
+            batch_size=usual_batch if self.batch_size is None else self.batch_size,
             max_iter=self.max_iter,
-            # Given None, scikit-learn would draw from the caller's global state.
-            random_state=np.random.RandomState()
-            if self.random_state is None
-            else self.random_state,
+            random_state=seed,
         ).fit(training.X, training.y, sample_weight=self.class_weight_[training.y])
         self.n_iter_ = self.network_.n_iter_
         return self

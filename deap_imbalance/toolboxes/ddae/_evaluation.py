@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,15 @@ import numpy as np
 from ...base import Evaluation
 from ...data import TrainingSet
 from ...learners import FittedModel
-from ...learners.ddae import (
-    BlockFitter,
-    BlockSettings,
-    BlockVote,
-    Confusion,
-    chunks_of,
-    weighted_votes,
-)
+from ...learners.ddae import BlockFitter, BlockSettings, BlockVote, chunks_of, weighted_votes
 from ...tools import Objective, Objectives
 from .._held_out import held_out_codes
 
 _ENTRY_OVERHEAD = 500  # Bytes of Python objects around each cached block.
 # The even cut-off counts for this many held-out positive rows.
 _PRIOR_ROWS = 2
+# From a partition to blocks x rows of votes, and each block's confusion.
+_Voter = Callable[[Sequence[int]], tuple[np.ndarray, Any]]
 
 
 def midpoint_weights(support: np.ndarray, is_positive: np.ndarray) -> tuple[float, float]:
@@ -60,26 +55,12 @@ class PartitionEvaluator:
         self._objectives = Objectives(objectives, self._truth)
         self._asked = objectives
         self.names, self.weights = self._objectives.names, self._objectives.weights
-        self._among_blocks = {
-            position: metric.function for position, metric in self._objectives.pooled
-        }
         entry = _ENTRY_OVERHEAD + len(self._truth) + 8 * len(self._fitted_on) / settings.n_blocks
         self._cached_blocks = int(cache_size * 2**20 / entry)
-        self._start()
-
-    def _start(self) -> None:
-        """Make what is not worth sending to a worker."""
-        self._validation = self._X[self._held_out]
-        self._inner_place = np.cumsum(self._fitted_on) - 1
-        self._fit_inner: BlockFitter | None = None
-        self._trial = lru_cache(self._cached_blocks)(self._run_trial)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | dict.fromkeys(["_validation", "_inner_place", "_fit_inner", "_trial"])
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._start()
+        """Leave out what is not worth sending to a worker."""
+        return {k: v for k, v in vars(self).items() if k not in ("_fit_inner", "_validate")}
 
     def __call__(self, individual: Sequence[int]) -> Evaluation:
         return self._score(self._objectives, self._truth, None, individual)
@@ -87,26 +68,24 @@ class PartitionEvaluator:
     def on_rows(self, X: Any, y: Any) -> Callable[[Sequence[int]], Evaluation]:
         """Return an ``evaluate`` that scores the same blocks and weights on other rows."""
         truth = held_out_codes(self._schema, X, y) == self._schema.positive
-        Z = self._schema.encoder.transform(X)
-        vote = lru_cache(self._cached_blocks)(lambda chunk: self._inner_block(chunk).votes(Z))
-        return partial(self._score, Objectives(self._asked, truth), truth, vote)
+        voter = self._voter(self._schema.encoder.transform(X))
+        return partial(self._score, Objectives(self._asked, truth), truth, voter)
 
     def _score(
-        self,
-        objectives: Objectives,
-        truth: np.ndarray,
-        vote: Callable[[bytes], np.ndarray] | None,
-        individual: Sequence[int],
+        self, objectives: Objectives, truth: np.ndarray, voter: _Voter | None, individual: Any
     ) -> Evaluation:
-        votes, confusions = self._trials(individual)
-        weights = self._weights(votes.sum(axis=0) / len(votes), confusions)
-        if vote is not None:
-            votes = np.array([vote(chunk) for chunk in self._inner_chunks(individual)])
+        votes, confusions = self._validate(individual)
+        if self._tune_weights:
+            weights = midpoint_weights(votes.sum(axis=0) / len(votes), self._truth)
+        else:
+            weights = self._settings.weights(confusions)
+        if voter is not None:
+            votes, _ = voter(individual)
         probabilities = weighted_votes(votes.sum(axis=0), len(votes), weights)
         predicted = probabilities.argmax(axis=1)
         values = list(objectives.evaluate([predicted], [probabilities], genomes=[individual])[0])
-        for position, measure in self._among_blocks.items():
-            values[position] = float(np.mean(measure(votes != truth, truth * 1)))
+        for position, metric in objectives.pooled:  # Here, among the partition's own blocks.
+            values[position] = float(np.mean(metric.function(votes != truth, truth * 1)))
             if np.isnan(values[position]):
                 raise ValueError(f"the objective {self.names[position]!r} gave NaN")
         return Evaluation(values)
@@ -122,9 +101,7 @@ class PartitionEvaluator:
         blocks = [fit(np.frombuffer(chunk, np.intp)) for chunk in copies]
         counts = list(copies.values())
         if self._tune_weights:
-            positive_votes = sum(
-                self._trials(individual)[0].sum(axis=0) for individual in individuals
-            )
+            positive_votes = sum(self._validate(each)[0].sum(axis=0) for each in individuals)
             weights = midpoint_weights(np.divide(positive_votes, sum(counts)), self._truth)
         else:
             weights = self._settings.weights(
@@ -132,31 +109,30 @@ class PartitionEvaluator:
             )
         return FittedModel(self._schema, BlockVote(blocks, counts, weights, self._schema.positive))
 
-    def _weights(self, support: np.ndarray, confusions: Any) -> tuple[float, float]:
-        if self._tune_weights:
-            return midpoint_weights(support, self._truth)
-        return self._settings.weights(confusions)
+    @cached_property
+    def _fit_inner(self) -> BlockFitter:
+        X, is_positive = self._X[~self._held_out], self._is_positive[~self._held_out]
+        return BlockFitter(X[is_positive], X[~is_positive], self._settings)
 
-    def _trials(self, individual: Sequence[int]) -> tuple[np.ndarray, tuple[Confusion, ...]]:
-        """Return blocks x held-out rows of votes, and each block's confusion."""
-        votes, confusions = zip(*map(self._trial, self._inner_chunks(individual)), strict=True)
-        return np.array(votes), confusions
+    @cached_property
+    def _validate(self) -> _Voter:
+        return self._voter(self._X[self._held_out])
 
-    def _inner_chunks(self, individual: Sequence[int]) -> list[bytes]:
-        return [chunk[self._fitted_on[chunk]].tobytes() for chunk in self._chunks(individual)]
+    def _voter(self, Z: np.ndarray) -> _Voter:
+        """Return what votes on `Z` with blocks that lack the held-out rows, fitting each once."""
+        inner_place = np.cumsum(self._fitted_on) - 1
 
-    def _run_trial(self, chunk: bytes) -> tuple[np.ndarray, Confusion]:
-        block = self._inner_block(chunk)
-        return block.votes(self._validation), block.confusion
+        @lru_cache(self._cached_blocks)
+        def of_block(chunk: bytes) -> tuple[np.ndarray, Any]:
+            block = self._fit_inner(inner_place[np.frombuffer(chunk, np.intp)])
+            return block.votes(Z), block.confusion
 
-    def _inner_block(self, chunk: bytes) -> Any:
-        if self._fit_inner is None:
-            self._fit_inner = BlockFitter(
-                self._X[self._is_positive & ~self._held_out],
-                self._X[~self._is_positive & ~self._held_out],
-                self._settings,
-            )
-        return self._fit_inner(self._inner_place[np.frombuffer(chunk, np.intp)])
+        def of_partition(individual: Sequence[int]) -> tuple[np.ndarray, Any]:
+            chunks = [chunk[self._fitted_on[chunk]].tobytes() for chunk in self._chunks(individual)]
+            votes, confusions = zip(*map(of_block, chunks), strict=True)
+            return np.array(votes), confusions
+
+        return of_partition
 
     def _chunks(self, individual: Sequence[int]) -> list[np.ndarray]:
         """Return each block's genes, in an order that does not depend on the blocks' numbers."""

@@ -28,7 +28,7 @@ def initPartition(
     n_blocks: int,
     strata: np.ndarray | None = None,
 ) -> Any:
-    """Deal rows at random into blocks of near-equal size.
+    """Return an individual that deals rows at random into blocks of near-equal size.
 
     Parameters
     ----------
@@ -37,10 +37,6 @@ def initPartition(
     n_rows, n_blocks : int
     strata : ndarray of shape (n_rows,), optional
         The rows with each value are spread evenly too.
-
-    Returns
-    -------
-    individual
 
     Examples
     --------
@@ -56,17 +52,8 @@ def initPartition(
 def cxWholeBlocks(ind1: Any, ind2: Any, strata: np.ndarray | None = None) -> tuple[Any, Any]:
     """Keep half of each parent's blocks whole, and regroup the rest after the other, in place.
 
-    Every block keeps its size. Parents that are the same partition stay as they are.
-
-    Parameters
-    ----------
-    ind1, ind2 : individual
-    strata : ndarray, optional
-        Every block also keeps its count of each.
-
-    Returns
-    -------
-    tuple of two individuals
+    Every block keeps its size, and its count of each of any `strata`. Parents that are the same
+    partition stay as they are. Both are returned.
 
     Examples
     --------
@@ -83,15 +70,7 @@ def cxWholeBlocks(ind1: Any, ind2: Any, strata: np.ndarray | None = None) -> tup
 def mutSwapRows(individual: Any, strata: np.ndarray | None = None) -> tuple[Any]:
     """Exchange up to half the rows of two random blocks, in place, leaving the others alone.
 
-    Parameters
-    ----------
-    individual : individual
-    strata : ndarray, optional
-        A row is only exchanged for one of its own stratum.
-
-    Returns
-    -------
-    tuple of one individual
+    With `strata`, a row is only exchanged for one of its own. It returns ``(individual,)``.
 
     Examples
     --------
@@ -225,10 +204,8 @@ def block_partitions(
         raise ValueError(f"validation_share must be below 1, not {validation_share!r}")
     if cache_size != 0:
         check_positive("cache_size", cache_size)
-    positive, keep_copies = (
-        ddae.positive if positive is None else positive,
-        keep_copies or ddae.keep_copies,
-    )
+    positive = ddae.positive if positive is None else positive
+    keep_copies = keep_copies or ddae.keep_copies
     table = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
     training, row_numbers = table.without_copies(), np.flatnonzero(~table.is_copy)
     settings = settings_for(ddae, training)
