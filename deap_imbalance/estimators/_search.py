@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from .._checks import check_choice, check_count, check_rate
 from ..runs import Checkpoint
 from ..toolboxes import search
-from ..tools import Evolution, Objective, assign, evaluation_of
+from ..tools import Evolution, Objective, assign
 from ..variants import Variant
 from ._base import EvolvingClassifier
 
@@ -58,8 +58,6 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         it uses `best_estimator_` alone.
     population_size : int, default=20
     generations : int, default=16
-    max_evaluations, variant : optional
-        As for `deap_imbalance.MOGASampClassifier`.
     offspring_size : int, optional
         New candidates a generation, and so the most that are evaluated at once. By default a
         quarter of the population and at least 4, which makes 100 candidates in all.
@@ -69,9 +67,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     keep_copies : bool, default=False
         Treat repeated rows as any others. By default, folds made from a number test only on
         originals and never train on their copies, and a splitter that does so gets a warning.
-    n_jobs : int, optional
-        Processes for the evaluations; -1 for one a core. The result is the same.
-    random_state : int, optional
+    max_evaluations, variant, n_jobs, random_state : optional
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Attributes
     ----------
@@ -170,10 +167,6 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             An objective's name, for the best in it; ``"compromise"``, for the nearest to the
             best of every objective, each scaled to its range on the front; ``"vote"``, for the
             whole set's majority, a tie going to the rare class; or an index label of `front_`.
-
-        Returns
-        -------
-        classifier
         """
         self._check_refitted()
         members = dict(zip(self.front_.index, self.pareto_estimators_, strict=True))
@@ -292,15 +285,11 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         lone = isinstance(self.scoring, str | Objective)
         keys = {name: "score" if lone else name for name in names}
         params = [clone(candidates.space.params(genome), safe=False) for genome in archive]
-        self.n_splits_ = len(candidates.splits)
-        self._signs = signs = candidates.signs
-        results = search.cv_results(
-            params, [*map(evaluation_of, archive)], keys, self.n_splits_, signs
-        )
-        self.cv_results_ = results
+        self.n_splits_, self._signs = len(candidates.splits), candidates.signs
+        self.cv_results_ = results = search.cv_results(params, archive, keys, candidates)
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
         front = means[results["rank_pareto"] == 1].rename_axis("candidate")
-        self.front_ = front.sort_values(names, ascending=list(signs < 0), kind="stable")
+        self.front_ = front.sort_values(names, ascending=list(self._signs < 0), kind="stable")
         self.pareto_params_ = [params[row] for row in self.front_.index]
 
         if callable(self.refit):
@@ -312,7 +301,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             chosen = self._rows_for(names[0] if isinstance(self.refit, bool) else self.refit)
         self._objective = self.refit if self.refit in names else names[0]
         if self.refit is True or self.refit in names:
-            merits = (means * signs)[self._objective]
+            merits = (means * self._signs)[self._objective]
             ranked = merits.dropna().sort_values(ascending=False, kind="stable")
             count = max(int(self.average_best * len(means) + 1e-9), 1)
             chosen = [*chosen, *ranked.index.drop(chosen).tolist()][:count]
@@ -343,7 +332,7 @@ def _raise_cause(candidates: search.Candidates, failed: list[Any]) -> None:
 
 
 def sampler_search(learner: Any = None, samplers: Any = None, **options: Any) -> ParetoSearchCV:
-    """Return a search over samplers and their parameters, for any table and labels.
+    """Return a `ParetoSearchCV` over samplers and their parameters, for any table and labels.
 
     Its pipeline has the steps ``encode``, ``sampler`` and ``learner``.
 
@@ -357,10 +346,6 @@ def sampler_search(learner: Any = None, samplers: Any = None, **options: Any) ->
         ``CondensedNearestNeighbour`` and ``InstanceHardnessThreshold``.
     **options
         For `ParetoSearchCV`.
-
-    Returns
-    -------
-    ParetoSearchCV
 
     Examples
     --------

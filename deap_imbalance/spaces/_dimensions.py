@@ -13,21 +13,11 @@ _MARGIN = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Dimension:
-    """One parameter of a `Space`. A position from 0 to 1 stands for one of its values.
+    """One parameter of a `Space`. A position from 0 to 1 stands for one of its values."""
 
-    Attributes
-    ----------
-    name : str
-        The parameter, as ``set_params`` spells it.
-    values : sequence or distribution
-        A sequence has one equal slot an item; in a distribution, a position is a quantile.
-    ordered : bool
-        Whether near positions stand for near values.
-    """
-
-    name: str
-    values: Any
-    ordered: bool
+    name: str  # As ``set_params`` spells it.
+    values: Any  # A sequence has an equal slot an item; a distribution is read by quantile.
+    ordered: bool  # Whether near positions stand for near values.
 
     @property
     def size(self) -> int | None:
@@ -77,7 +67,7 @@ def dimension(name: str, values: Any) -> Dimension:
     if isinstance(values, range):
         return Dimension(name, values, ordered=True)
     if all(isinstance(value, Real) and not isinstance(value, bool) for value in values):
-        # 1 and 1.0 stay apart: to scikit-learn one is a count and the other a share.
+        # 1 and 1.0 stay apart: to scikit-learn one is a count and the other a fraction.
         distinct = {(value, isinstance(value, float)): value for value in values}
         return Dimension(name, sorted(distinct.values()), ordered=True)
     return Dimension(name, list(values), ordered=False)

@@ -1,5 +1,6 @@
 """The majority weighted minority over-sampling technique (Barua and others, TKDE 26, 2014)."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from .._checks import check_count
 _BORDER_NEIGHBORS, _CLOSENESS_CUTOFF, _CLUSTER_WIDTH = 3, 5, 3
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class MWMOTE(BaseOverSampler):
     """Draw new rows from the rare rows near the border, each towards another of its cluster.
 
@@ -32,12 +34,9 @@ class MWMOTE(BaseOverSampler):
     [9, 9]
     """
 
-    def __init__(
-        self, *, sampling_strategy: Any = "auto", k_neighbors: int = 5, random_state: Any = None
-    ) -> None:
-        super().__init__(sampling_strategy=sampling_strategy)
-        self.k_neighbors = k_neighbors
-        self.random_state = random_state
+    sampling_strategy: Any = "auto"
+    k_neighbors: int = 5
+    random_state: Any = None
 
     def _fit_resample(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         check_count("k_neighbors", self.k_neighbors, 1)

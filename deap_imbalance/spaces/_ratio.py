@@ -1,5 +1,6 @@
 """A sampling ratio for any number of classes."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 
+@dataclass(eq=False, repr=False)
 class ClassRatio(BaseEstimator):
     """A ``sampling_strategy`` that means for many classes what a float means for two.
 
@@ -26,9 +28,9 @@ class ClassRatio(BaseEstimator):
     {'a': 8, 'b': 8, 'c': 4}
     """
 
-    def __init__(self, kind: str, *, ratio: float = 1.0) -> None:
-        self.kind = kind
-        self.ratio = ratio
+    kind: str
+    _: KW_ONLY
+    ratio: float = 1.0
 
     def __call__(self, y: ArrayLike) -> dict[Any, int]:
         """Return how many rows each class should have."""

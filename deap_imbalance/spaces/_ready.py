@@ -115,7 +115,7 @@ def _instance(item: Any) -> Any:
 
 
 def _ready_spaces(counts: np.ndarray) -> dict[str, dict[str, Any]]:
-    """Return each sampler's space, given the class counts of each training set."""
+    """Return the samplers' spaces for these training sets' class counts; others keep defaults."""
     rare, rows = int(counts.min()), int(counts.sum(axis=1).min())
     grow = _ratio(counts, "over", more_rows=1)
     shrink = _ratio(counts, "under", more_rows=1)
@@ -129,7 +129,7 @@ def _ready_spaces(counts: np.ndarray) -> dict[str, dict[str, Any]]:
     danger = {"m_neighbors": range(min(3, rows - 1), min(rows - 1, 2 * _MOST_NEIGHBOURS) + 1)}
     editing = {"n_neighbors": among_all, "kind_sel": ["all", "mode"]}
     condensing = {"n_neighbors": _up_to(min(rare, 5)), "n_seeds_S": _up_to(min(rare, 20))}
-    spaces: dict[str, Any] = {
+    return {
         "RandomOverSampler": grow | {"shrinkage": [None, 0.1, 0.3, 1.0]},
         "SMOTE": smote,
         "SMOTEN": smote,
@@ -165,8 +165,6 @@ def _ready_spaces(counts: np.ndarray) -> dict[str, dict[str, Any]]:
         },
         "SMOTETomek": {"smote": [Option(over.SMOTE(), **smote)]},
     }
-    # A sampler from a later imbalanced-learn runs with its own defaults.
-    return {name: spaces.get(name, {}) for name in SAMPLERS}
 
 
 def _up_to(most: int) -> range:

@@ -1,6 +1,7 @@
 """The table of samplers, and a step that runs one to any ratio and for any number of classes."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any
 
@@ -52,21 +53,15 @@ def usual_neighbors(name: str) -> int | None:
     return settings.get("k_neighbors") or settings.get("n_neighbors")
 
 
+@dataclass(eq=False, repr=False)
 class Resampler(BaseEstimator):
     """A pipeline step that sets up a sampler once it has seen the sizes of the classes."""
 
-    def __init__(
-        self,
-        method: str,
-        *,
-        ratio: float | None = None,
-        k_neighbors: int | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.method = method
-        self.ratio = ratio
-        self.k_neighbors = k_neighbors
-        self.random_state = random_state
+    method: str
+    _: KW_ONLY
+    ratio: float | None = None
+    k_neighbors: int | None = None
+    random_state: int | None = None
 
     def check(self) -> None:
         """Raise a ValueError if a parameter is out of range."""

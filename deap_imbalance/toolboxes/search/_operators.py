@@ -11,7 +11,7 @@ from ...tools import unique
 
 
 def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n: int) -> list[Any]:
-    """Draw `n` genomes that spread evenly along every gene.
+    """Return a list of `n` individuals that spread evenly along every gene.
 
     Parameters
     ----------
@@ -19,10 +19,6 @@ def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n:
         Makes an individual from a list, as `Individual` and ``creator`` classes do.
     space : deap_imbalance.spaces.Space
     n : int
-
-    Returns
-    -------
-    list of individuals
 
     Examples
     --------
@@ -36,20 +32,11 @@ def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n:
 
 
 def cxParameters(ind1: Any, ind2: Any, space: Space) -> tuple[Any, Any]:
-    """Cross two genomes in place, gene by gene.
+    """Cross two genomes of a `deap_imbalance.spaces.Space` in place, and return both.
 
     An ordered gene that counts in both parents is blended half the time; otherwise it is
     exchanged or kept at random. One that counts in only one parent goes to both children, so
     that a child which takes over a sampler takes its tuned parameters too.
-
-    Parameters
-    ----------
-    ind1, ind2 : individual
-    space : deap_imbalance.spaces.Space
-
-    Returns
-    -------
-    tuple of two individuals
 
     Examples
     --------
@@ -71,20 +58,10 @@ def cxParameters(ind1: Any, ind2: Any, space: Space) -> tuple[Any, Any]:
 
 
 def mutParameters(individual: Any, space: Space, sigma: float = 0.15) -> tuple[Any]:
-    """Change two or three of the genes that count, in place.
+    """Change two or three of the genes that count, in place, and return ``(individual,)``.
 
     An ordered gene takes a Gaussian step, or one time in ten is drawn afresh, as a choice is.
-
-    Parameters
-    ----------
-    individual : individual
-    space : deap_imbalance.spaces.Space
-    sigma : float, default=0.15
-        The step's standard deviation, as a share of the gene's range.
-
-    Returns
-    -------
-    tuple of one individual
+    The step's standard deviation is `sigma`, as a fraction of the gene's range.
 
     Examples
     --------

@@ -1,30 +1,26 @@
 """A search's candidates as ``cv_results_``, in the form of scikit-learn's searches."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
 
-from ...tools import pareto_ranks
+from ...tools import evaluation_of, pareto_ranks
+from ._evaluation import Candidates
 
 
 def cv_results(
-    params: list[dict[str, Any]],
-    evaluations: Sequence[Any],
-    keys: Mapping[str, str],
-    n_splits: int,
-    signs: np.ndarray,
+    params: list[dict[str, Any]], archive: list[Any], keys: dict[str, str], candidates: Candidates
 ) -> dict[str, Any]:
     """Return a column for each figure, NaN where a candidate raised.
 
-    `keys` maps each objective's name, in order, to what its columns' names end in. `signs` is -1
-    for those that are minimised.
+    `keys` maps each objective's name, in order, to what its columns' names end in.
     """
+    evaluations: list[Any] = [evaluation_of(individual) for individual in archive]
     details = [evaluation.details for evaluation in evaluations]
     errors = [each.get("error") for each in details]
     working = np.array([error is None for error in errors])
-    unknown = [None] * n_splits
+    unknown, signs = [None] * len(candidates.splits), candidates.signs
     results: dict[str, Any] = {}
 
     for name in "fit_time", "score_time":
