@@ -1,17 +1,27 @@
 """Checks on the tables and lists of a study file, with errors that name the key."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
-from .._checks import check_choice
+from .._checks import check_choice, check_count, check_positive
+from ._statistics import check_fraction
 
 # A table's keys, with the types that they take.
 Types = dict[str, tuple[type, ...]]
 NUMBER = (int, float)
 _TYPE_NAMES = {int: "a whole number", float: "a fraction", str: "text", bool: "true or false"}
 _TYPE_NAMES |= {list: "a list", dict: "a table"}
+# The range of each number, in whichever table it stands.
+_RANGES: dict[str, Callable[[str, Any], None]] = {
+    "seed": partial(check_count, least=0),
+    "folds": partial(check_count, least=2),
+    **dict.fromkeys(["repeats", "seeds", "max_evaluations"], partial(check_count, least=1)),
+    **dict.fromkeys(["test_share", "alpha"], check_fraction),
+    "beta": check_positive,
+}
 
 
 @contextmanager
@@ -24,7 +34,7 @@ def under_key(key: str) -> Iterator[None]:
 
 
 def check_table(prefix: str, table: dict[str, Any], types: Types, top: Container[str] = ()) -> None:
-    """Refuse an unknown key, a value of another type, or a key that belongs at the `top`."""
+    """Refuse an unknown key, a value of another type or range, or a key that belongs at `top`."""
     for key, value in table.items():
         with under_key(prefix + key):
             if key in top:
@@ -33,6 +43,8 @@ def check_table(prefix: str, table: dict[str, Any], types: Types, top: Container
             if type(value) not in types[key]:
                 expected = " or ".join(_TYPE_NAMES[kind] for kind in types[key])
                 raise ValueError(f"expected {expected}, not {value!r}")
+            if key in _RANGES:
+                _RANGES[key]("it", value)
 
 
 def entries_of(key: str, entries: list[Any], main: str) -> Iterator[tuple[str, dict[str, Any]]]:

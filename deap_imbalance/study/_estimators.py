@@ -9,7 +9,7 @@ from .._checks import check_positive
 from ..runs import fingerprint
 from . import _store
 from ._baselines import baseline
-from ._cell import CellRunner
+from ._cell import Cell, CellRunner
 from ._fitting import Fitting
 from ._results import DEFAULT_METRICS, Results, checked_metrics
 from ._runner import cells_of, check_names, execute, problems_of
@@ -80,11 +80,9 @@ def run(
     problems = problems_of(data, splits, random_state, keep_copies=keep_copies)
     fitting = Fitting(float(beta), [*filter(None, asked.values())])
     digests = {name: fingerprint(estimator) for name, estimator in estimators.items()}
-    cells = [
-        cell
-        for name, problem in problems.items()
-        for cell in cells_of(name, problem, digests, fitting.beta, random_state)
-    ]
+    cells: list[Cell] = []
+    for name, problem in problems.items():
+        cells += cells_of(name, problem, digests, fitting.beta, random_state)
     plan = {
         "seed": int(random_state),
         "keep_copies": keep_copies,
@@ -93,19 +91,8 @@ def run(
         "alpha": alpha,
         "beta": fitting.beta,
     }
-    own = {metric.name: fingerprint(metric) for metric in fitting.own_metrics}
     runner = CellRunner(estimators, problems, fitting)
-    return execute(
-        runner,
-        cells,
-        plan,
-        out=out,
-        n_jobs=n_jobs,
-        map=map,
-        progress=progress,
-        needed=asked,
-        own=own,
-    )
+    return execute(runner, cells, plan, asked, out=out, n_jobs=n_jobs, map=map, progress=progress)
 
 
 def _estimators(methods: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:

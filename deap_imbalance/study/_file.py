@@ -8,15 +8,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from .._checks import check_choice, check_count, check_positive
+from .._checks import check_choice
 from ._baselines import ALL_SAMPLERS, LEARNERS, baseline
 from ._cell import parts
 from ._datasets import Dataset, default_name, open_source
 from ._entries import NUMBER, Types, add_named, check_table, entries_of, label, under_key
 from ._estimators import run
-from ._results import DEFAULT_METRICS, Results, checked_metrics
+from ._results import Results, checked_metrics
 from ._splits import Folds, HoldOuts
-from ._statistics import check_alpha
 from ._variant_file import read_variants
 from ._variants import run_variants
 
@@ -90,25 +89,23 @@ def read_file(
         raise NotADirectoryError(f"the data folder {folder} is not a folder")
     try:
         study = tomllib.loads(content.decode("utf-8-sig"))
-        runner: Callable[..., Results]
-        if "variants" in study:
-            runner, arguments = run_variants, read_variants(study)
-        else:
-            runner, arguments = run, _read_methods(study)
-        with under_key("seed"):
-            check_count("it", seed := study.get("seed", 0), 0)
+        runner: Callable[..., Results] = run_variants if "variants" in study else run
+        arguments = read_variants(study) if "variants" in study else _read_methods(study)
         data = _data(study.get("data", []), folder)
-        return partial(runner, **arguments, data=data, random_state=seed)
+        return partial(runner, **arguments, data=data, random_state=study.get("seed", 0))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
 def _read_methods(study: dict[str, Any]) -> dict[str, Any]:
     check_table("", study, _TOP)
+    check_table("report.", report := study.get("report", {}), _REPORT, _TOP)
+    with under_key("report.metrics"):
+        checked_metrics([str(name) for name in report.get("metrics", [])])
     return {
         "keep_copies": study.get("keep_copies", False),
         "splits": _splits(study["splits"]) if "splits" in study else None,
-        **_report(study.get("report", {})),
+        **report,
         "methods": _methods(study),
     }
 
@@ -118,23 +115,7 @@ def _splits(table: dict[str, Any]) -> Folds | HoldOuts | str:
     with under_key("splits.kind"):
         check_choice("kind", kind, _SPLITS)
     check_table("splits.", table, {"kind": (str,), **_SPLITS[kind]}, _TOP)
-    for key, least in ("folds", 2), ("repeats", 1):
-        with under_key(f"splits.{key}"):
-            check_count("it", table.get(key, least), least)
-    if not 0 < table.get("test_share", 0.5) < 1:
-        raise ValueError(f"splits.test_share: it must lie between 0 and 1: {table['test_share']}")
     return kind if kind == "given" else Folds(**table) if kind == "folds" else HoldOuts(**table)
-
-
-def _report(table: dict[str, Any]) -> dict[str, Any]:
-    check_table("report.", table, _REPORT, _TOP)
-    with under_key("report.metrics"):
-        checked_metrics([str(name) for name in table.get("metrics", [])])
-    with under_key("report.alpha"):
-        check_alpha(table.get("alpha", 0.05))
-    with under_key("report.beta"):
-        check_positive("it", table.get("beta", 1))
-    return {"metrics": DEFAULT_METRICS} | table
 
 
 def _methods(study: dict[str, Any]) -> dict[str, Any]:

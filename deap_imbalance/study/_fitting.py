@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,11 @@ class Fitting:
         for last_try in False, True:
             modules = len(sys.modules)
             with isolated(cell.seed):
-                model, seconds = _fitted(configured(method, problem, cell.seed), problem, train)
+                model = configured(method, problem, cell.seed)
+                fit = partial(model.fit, take(problem.X, train), problem.y[train])
+                if problem.groups is not None and has_fit_parameter(model, "groups"):
+                    fit = partial(fit, groups=problem.groups[train])
+                _, seconds = timed(fit)
                 # A fit that imported something is timed again, now that the process is warm.
                 if last_try or len(sys.modules) == modules or seconds > _LONGEST_REFIT_SECONDS:
                     scored = self._scored(model, problem, test)
@@ -41,20 +46,17 @@ class Fitting:
         return {**scored, "fit_seconds": seconds}
 
     def _scored(self, model: Any, problem: Problem, test: np.ndarray) -> dict[str, Any]:
+        truth, classes = problem.y[test], problem.classes
         # Each call gets its own rows, in case a step of the model changes them in place.
-        predicted, classes = model.predict(take(problem.X, test)), problem.classes
+        predicted = model.predict(take(problem.X, test))
         # Of two classes a margin ranks more finely than a probability, which saturates. Of more,
         # margins need not be comparable from row to row, and a user's metric may need the latter.
         groups: list[tuple[Any, bool]] = [(METRICS, len(classes) == 2), (self.own_metrics, False)]
+        report = partial(metrics.report, truth, classes=classes, positive=problem.positive)
         scored: dict[str, Any] = {}
         for wanted, margins in groups[: 1 + bool(self.own_metrics)]:
             scores = _class_scores(model, take(problem.X, test), classes, margins=margins)
-            options: dict[str, Any] = {
-                "classes": classes,
-                "positive": problem.positive,
-                "beta": self.beta,
-            }
-            scored |= metrics.report(problem.y[test], predicted, scores, metrics=wanted, **options)
+            scored |= report(predicted, scores, metrics=wanted, beta=self.beta)
         return scored
 
 
@@ -77,13 +79,6 @@ def configured(method: Any, problem: Problem, seed: int) -> Any:
 
 def _is_unset(part: Any, parameter: str) -> bool:
     return is_estimator(part) and part.get_params(deep=False).get(parameter, 0) is None
-
-
-def _fitted(model: Any, problem: Problem, train: np.ndarray) -> tuple[Any, float]:
-    X, y, extra = take(problem.X, train), problem.y[train], {}
-    if problem.groups is not None and has_fit_parameter(model, "groups"):
-        extra["groups"] = problem.groups[train]
-    return model, timed(lambda: model.fit(X, y, **extra))[1]
 
 
 def _class_scores(model: Any, X: Any, classes: list[Any], *, margins: bool) -> np.ndarray | None:

@@ -14,7 +14,7 @@ from ..metrics import Objective, as_objective
 from . import _report, _store, _summary
 from ._fitting import METRICS
 from ._markup import Block
-from ._statistics import Comparison, check_alpha, compare
+from ._statistics import Comparison, check_fraction, compare
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -144,19 +144,12 @@ class Results:
     ) -> None:
         """Write ``results.csv``, ``report.md``, ``report.tex``, ``tables/`` and ``figures/``.
 
-        Parameters
-        ----------
-        folder : path
-        metrics : list of str, optional
-        alpha : float, optional
-            By default, both are those that the study was run with.
+        By default, `metrics` and `alpha` are those that the study was run with.
         """
-        metrics = (
-            self._plan["metrics"] if metrics is None else [*checked_metrics(metrics, self._known)]
-        )
+        names = self._plan["metrics"] if metrics is None else checked_metrics(metrics, self._known)
         alpha = self._plan["alpha"] if alpha is None else alpha
-        check_alpha(alpha)
-        _report.write(Path(folder), self, self._plan | {"metrics": metrics, "alpha": alpha})
+        check_fraction("alpha", alpha)
+        _report.write(Path(folder), self, self._plan | {"metrics": list(names), "alpha": alpha})
 
     def _sections(self, files: _report.Files, plan: dict[str, Any]) -> Iterator[Block]:
         """Yield the body of the report."""

@@ -24,7 +24,7 @@ from ._cell import Cell, CellRunner
 from ._datasets import gather
 from ._results import Results
 from ._splits import Problem, derived_seed, pose
-from ._statistics import check_alpha
+from ._statistics import check_fraction
 from ._variant_results import VariantResults
 
 
@@ -32,20 +32,18 @@ def execute(
     runner: CellRunner,
     cells: list[Cell],
     plan: dict[str, Any],
+    metrics: Mapping[str, Any],
     *,
     out: str | os.PathLike[str] | None,
     n_jobs: int | None,
     map: Callable[..., Iterable[Any]] | None,
     progress: bool | None,
-    needed: Iterable[str] = (),
-    own: Mapping[str, str] = {},
 ) -> Any:
     """Return the results of the cells, and write the report.
 
-    A stored cell counts if it has the `needed` entries, and if the user's `own` metrics had the
-    same fingerprints.
+    A stored cell counts if it has the `metrics`, and if the user's own had the same fingerprints.
     """
-    check_alpha(plan["alpha"])
+    check_fraction("alpha", plan["alpha"])
     if n_jobs is not None and map is not None:
         raise ValueError("give n_jobs or map, not both")
     plan = plan | {
@@ -54,6 +52,7 @@ def execute(
         "data": {name: _description(problem) for name, problem in runner.problems.items()},
         "cells": [cell._asdict() for cell in cells],
     }
+    own = {name: fingerprint(metric) for name, metric in metrics.items() if metric}
     with ExitStack() as stack:
         nowhere: Any = nullcontext(({}, lambda outcome: None))
         outcomes, store = stack.enter_context(
@@ -63,7 +62,7 @@ def execute(
             key
             for key, outcome in outcomes.items()
             if "error" not in outcome
-            and set(needed) <= outcome.keys()
+            and metrics.keys() <= outcome.keys()
             and own.items() <= outcome.get("own", {}).items()
         }
         # Split by split, so that early cells are typical of the rest and foretell the time well.
@@ -88,12 +87,7 @@ def execute(
 
 
 def load(folder: str | os.PathLike[str]) -> Results:
-    """Open a stored study, finished or not. It needs neither the data nor the estimators.
-
-    Parameters
-    ----------
-    folder : path
-        The ``out`` of an earlier run.
+    """Open an earlier run's ``out``, finished or not. It needs neither data nor estimators.
 
     Examples
     --------

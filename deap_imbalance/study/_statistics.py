@@ -1,6 +1,6 @@
 """Ranks and tests over data sets, in the manner of Demšar (2006)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -88,7 +88,7 @@ def compare(
       first second  wins  ties  losses  p_holm
     0   new    old     2     0       1     0.5
     """
-    check_alpha(alpha)
+    check_fraction("alpha", alpha)
     given = oriented(pd.DataFrame(scores).astype(float), maximize)
     if not given.columns.is_unique:
         raise ValueError("each column of scores needs a name of its own")
@@ -101,10 +101,9 @@ def compare(
     pairs = _pairs(scores, ranks)
     pairs["significant"] = (pairs["p_holm"] < alpha) & (friedman is None or friedman.p < alpha)
     pairs["mean_difference"] *= 1 if maximize else -1
-    sentences = _omissions(given, scores, unit)
-    sentences += _findings(scores, ranks, friedman, pairs, alpha, unit)
-    scores = oriented(scores, maximize)
-    return Comparison(scores, ranks, friedman, pairs, alpha, " ".join(sentences), maximize)
+    found = Comparison(oriented(scores, maximize), ranks, friedman, pairs, alpha, "", maximize)
+    sentences = _omissions(given, scores, unit) + _findings(found, unit)
+    return replace(found, statement=" ".join(sentences))
 
 
 def oriented(scores: pd.DataFrame, maximize: bool) -> pd.DataFrame:
@@ -112,10 +111,10 @@ def oriented(scores: pd.DataFrame, maximize: bool) -> pd.DataFrame:
     return scores if maximize else scores.where(scores == -np.inf, -scores)
 
 
-def check_alpha(alpha: float) -> None:
-    """Refuse a significance level that is no probability."""
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must lie between 0 and 1, not {alpha!r}")
+def check_fraction(name: str, value: float) -> None:
+    """Require a number above 0 and below 1."""
+    if not 0 < value < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, not {value!r}")
 
 
 def rows_needed(n_pairs: int, alpha: float) -> int:
@@ -210,14 +209,8 @@ def _omissions(given: pd.DataFrame, scores: pd.DataFrame, unit: str) -> list[str
     return sentences
 
 
-def _findings(
-    scores: pd.DataFrame,
-    ranks: pd.Series,
-    friedman: Friedman | None,
-    pairs: pd.DataFrame,
-    alpha: float,
-    unit: str,
-) -> list[str]:
+def _findings(found: Comparison, unit: str) -> list[str]:
+    scores, ranks, pairs, alpha = found.scores, found.ranks, found.pairs, found.alpha
     n, k = scores.shape
     if k == 0:
         return [f"No {unit} has a score for every method, so there is nothing to compare."]
@@ -233,7 +226,7 @@ def _findings(
         best = f"Best on the one {unit}: {', '.join(leaders)}."
         return [best, f"No test is possible{reason * (unit == 'data set')}."]
     sentences = [f"Best mean rank over {n} {unit}s: {', '.join(leaders)} ({ranks.iloc[0]:.2f})."]
-    if friedman is None:
+    if (friedman := found.friedman) is None:
         pair = pairs.iloc[0]
         verdict = "a significant" if pair["significant"] else "no significant"
         sentences.append(

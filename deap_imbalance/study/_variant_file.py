@@ -7,7 +7,7 @@ from typing import Any
 
 from deap.base import Toolbox
 
-from .._checks import check_choice, check_count
+from .._checks import check_choice
 from ..estimators import METHODS, method_named
 from ..metrics import as_objective
 from ..variants import VARIANTS
@@ -50,8 +50,6 @@ def read_variants(study: dict[str, Any]) -> dict[str, Any]:
     for key in "seeds", "max_evaluations":
         if key not in study:
             raise ValueError(f"the key {key!r} is missing")
-        with under_key(key):
-            check_count("it", study[key], 1)
     [(_, parameters)] = entries_of("toolbox", [study.get("toolbox", "mogasamp")], "method")
     with under_key("toolbox"):
         estimator = METHODS[method := method_named(parameters.pop("method"))].build()
@@ -66,11 +64,7 @@ def read_variants(study: dict[str, Any]) -> dict[str, Any]:
             _check_options(VARIANTS.get(variant, lambda toolbox: toolbox), options, variant, 1)
             add_named(variants, name, Varied(variant, options, method, parameters))
     rates = {"cxpb": estimator.crossover_rate, "mutpb": estimator.mutation_rate}
-    return {
-        "variants": variants,
-        **rates,
-        **{key: study[key] for key in _ARGUMENTS if key in study},
-    }
+    return {"variants": variants, **rates} | {key: study[key] for key in _ARGUMENTS if key in study}
 
 
 def _check_options(

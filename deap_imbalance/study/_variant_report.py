@@ -106,15 +106,13 @@ def sections(files: Files, results: Any, plan: dict[str, Any]) -> Iterator[Block
         yield Heading(2, f"Over the seeds of {data}")
         yield f"The reference point is ({', '.join(f'{x:g}' for x in results.references[data])})."
         for metric in metrics:
-            comparison, stem = (
-                results.compare(metric, alpha=alpha, data=data),
-                f"set-{number}-{metric}",
-            )
+            comparison = results.compare(metric, alpha=alpha, data=data)
+            stem = f"tables/set-{number}-{metric}-pairs"
             yield Heading(3, metric)
             yield comparison.statement
             if len(comparison.pairs) and len(comparison.scores) > 1:
-                files[f"tables/{stem}-pairs.csv"] = comparison.pairs
-                yield from pair_table(comparison, f"tables/{stem}-pairs", _MOST_PAIRS)
+                files[f"{stem}.csv"] = comparison.pairs
+                yield from pair_table(comparison, stem, _MOST_PAIRS)
         yield from _figures(results, data, f"figures/set-{number}")
 
 

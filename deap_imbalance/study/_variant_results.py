@@ -73,13 +73,11 @@ class VariantResults(Results):
 
     def verdict(self, *, alpha: float | None = None) -> list[str]:
         """Say for each data set whether the gains on validation rows hold on held-out rows."""
-        return [
-            f"{data}: "
-            + _variant_report.verdict(
-                *(self.compare(m, alpha=alpha, data=data) for m in HYPERVOLUMES)
-            )
-            for data in self._histories
-        ]
+        verdicts = []
+        for data in self._histories:
+            validation, held_out = (self.compare(m, alpha=alpha, data=data) for m in HYPERVOLUMES)
+            verdicts.append(f"{data}: {_variant_report.verdict(validation, held_out)}")
+        return verdicts
 
     def _sections(self, files: _report.Files, plan: dict[str, Any]) -> Iterator[Block]:
         return _variant_report.sections(files, self, plan)
@@ -101,14 +99,12 @@ def as_plain(history: History) -> dict[str, Any]:
 
 
 def _history(plain: dict[str, Any]) -> History:
-    generations = [
-        Generation(
-            number, np.array(each["values"]), np.array(each["ranks"]), each["evaluations"], held
-        )
-        for number, each in enumerate(plain["generations"])
-        for held in [each["held_out"] and np.array(each["held_out"])]
-    ]
-    return History(generations, plain["objectives"], plain["weights"])
+    history = History((), plain["objectives"], plain["weights"])
+    for number, each in enumerate(plain["generations"]):
+        values, ranks = np.array(each["values"]), np.array(each["ranks"])
+        held_out = each["held_out"] and np.array(each["held_out"])
+        history.append(Generation(number, values, ranks, each["evaluations"], held_out))
+    return history
 
 
 def _measures(history: History, reference: list[float]) -> dict[str, float]:

@@ -18,6 +18,7 @@ from ..runs import fingerprint, run_fingerprints
 from ._cell import Cell, CellRunner, isolated, timed
 from ._runner import cells_of, check_names, execute, problems_of
 from ._splits import HoldOuts, Problem
+from ._statistics import check_fraction
 from ._variant_results import HYPERVOLUMES, VariantResults, as_plain
 
 
@@ -47,8 +48,6 @@ def run_variants(
         Names, each with a function from the training rows ``(X, y)`` to a toolbox. One that has
         an unset ``groups`` or ``positive`` parameter is given the data set's. All toolboxes need
         the same objectives. Fronts are scored on the test rows by the toolbox's ``held_out``.
-    data : dict or list
-        As for `run`.
     seeds : int
         The runs of each variant on each data set. Each seed has a stratified hold-out of its own,
         which keeps a group, or the copies of a row, on one side.
@@ -59,7 +58,7 @@ def run_variants(
     reference : sequence of float, optional
         The hypervolume's reference point, in the objectives' own units. By default each data set
         has the `deap_imbalance.tools.reference_point` of all its runs.
-    out, alpha, n_jobs, map, random_state, progress
+    data, out, alpha, n_jobs, map, random_state, progress
         As for `run`.
 
     Examples
@@ -73,20 +72,17 @@ def run_variants(
         check_count(name, count, 1)
     check_rate("cxpb", cxpb)
     check_rate("mutpb", mutpb)
-    if not 0 < test_share < 1:
-        raise ValueError(f"test_share must lie between 0 and 1, not {test_share!r}")
+    check_fraction("test_share", test_share)
     if not isinstance(variants, Mapping) or not all(callable(each) for each in variants.values()):
         raise TypeError("variants must map each name to a function from (X, y) to a toolbox")
     check_names("variants", variants)
     point = None if reference is None else np.ravel(reference).astype(float).tolist()
     problems = problems_of(data, HoldOuts(test_share, seeds), random_state, keep_copies=False)
     evolving = _Evolving(int(max_evaluations), int(mu), float(cxpb), float(mutpb))
-    cells = [
-        cell
-        for name, problem in problems.items()
-        for digests in [_examined(variants, problem, point)]
-        for cell in cells_of(name, problem, digests, vars(evolving), random_state)
-    ]
+    cells: list[Cell] = []
+    for name, problem in problems.items():
+        digests = _examined(variants, problem, point)
+        cells += cells_of(name, problem, digests, vars(evolving), random_state)
     plan = {
         "seed": int(random_state),
         "keep_copies": False,
@@ -95,7 +91,7 @@ def run_variants(
         "evolution": vars(evolving) | {"test_share": float(test_share), "reference": point},
     }
     runner = CellRunner(dict(variants), problems, evolving)
-    return execute(runner, cells, plan, out=out, n_jobs=n_jobs, map=map, progress=progress)
+    return execute(runner, cells, plan, {}, out=out, n_jobs=n_jobs, map=map, progress=progress)
 
 
 @dataclass(frozen=True)
