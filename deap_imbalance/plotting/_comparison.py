@@ -74,10 +74,8 @@ def quality_against_time(
     merit = by_time["score"] * (1 if maximize else -1)
     front = by_time[merit >= merit.cummax()]
     ax.step(front["seconds"], front["score"], "--", where="post", color=GREY, zorder=1)
-    entries = []
-    for name, point in points.sort_values(
-        "score", ascending=not maximize, kind="stable"
-    ).iterrows():
+    entries, ranked = [], points.sort_values("score", ascending=not maximize, kind="stable")
+    for name, point in ranked.iterrows():
         # By the study's order, so that a method keeps its look from metric to metric.
         place = list(points.index).index(name)
         colour, marker = COLOURS[place % len(COLOURS)], _MARKERS[place % len(_MARKERS)]

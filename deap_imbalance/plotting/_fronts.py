@@ -71,12 +71,10 @@ def fronts(
 
     Parameters
     ----------
-    history : History
+    history, objectives, ax
+        As for `front`, but a lone objective is drawn against the generation.
     generations : sequence of int, optional
         By default five from the first to the last, closer at the start, where most changes.
-    objectives : sequence of str, optional
-        As for `front`, but a lone objective is drawn against the generation.
-    ax : Axes, optional
 
     Examples
     --------
@@ -166,11 +164,10 @@ def front_grid(
 
     Parameters
     ----------
-    history : History
+    history, objectives
+        As for `front`.
     generations : sequence of int, optional
         By default all, or of a longer run up to 21 at even steps, with the first and the last.
-    objectives : sequence of str, optional
-        As for `front`.
 
     Examples
     --------
@@ -220,13 +217,11 @@ def animate(
 
     Parameters
     ----------
-    history : History
+    history, objectives
+        As for `front`.
     path : path
-        Where to write the GIF.
     generations : sequence of int, optional
         By default all, or of a longer run up to 101 at even steps, with the first and the last.
-    objectives : sequence of str, optional
-        As for `front`.
     fps : float, default=4
         Frames a second. The last frame stays for two seconds more.
 

@@ -23,11 +23,6 @@ ROWS = {False: "validation rows", True: "held-out rows"}
 Limits = dict[str, tuple[float, float]]
 
 
-def has_held_out(history: History) -> bool:
-    """Tell whether a run's last front was scored on held-out rows."""
-    return history[-1].held_out is not None
-
-
 def on_rows(history: History, column: int) -> bool:
     """Tell, as far as a history shows, a score on some rows from a genome's size or the like."""
     if (name := history.objectives[column]) in METRICS:

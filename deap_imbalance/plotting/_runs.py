@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from ..tools import History, reference_point
-from ._plane import ROWS, STEPS, Plane, corners, has_held_out, on_rows, padded
+from ._plane import ROWS, STEPS, Plane, corners, on_rows, padded
 from ._style import (
     ABOVE,
     BESIDE,
@@ -64,8 +64,7 @@ def hypervolume(
     named, every = _named(runs)
     reference = reference_point(every) if reference is None else reference
     tint = 0.2 / len(named) ** 0.6  # Bands overlap.
-    shown = _panels(ax, every, held_out, inches(map(literal, named)))
-    for is_held_out, panel in shown.items():
+    for is_held_out, panel in _panels(ax, every, held_out, inches(map(literal, named))).items():
         entries = []
         for place, (name, histories) in enumerate(named.items()):
             # Runs spend at their own pace, so each counts with the last front that it had by then.
@@ -118,17 +117,14 @@ def attainment(
     """
     named, every = _named(runs)
     plane = _plane(every[0], objectives)
-    shown = _panels(ax, every, held_out, inches(map(literal, named)))
     levels = [25, 50, 75] if len(named) <= 3 else [50]
-    for is_held_out, panel in shown.items():
+    for is_held_out, panel in _panels(ax, every, held_out, inches(map(literal, named))).items():
         surfaces = [_surfaces(plane, each, is_held_out, levels) for each in named.values()]
         limits = padded(np.concatenate([points for each in surfaces for points in each.values()]))
         entries = []
         for place, (name, surface) in enumerate(zip(named, surfaces, strict=True)):
-            pen, steps = (
-                PENS[place % len(PENS)],
-                {n: plane.closed(surface[n], limits) for n in levels},
-            )
+            pen = PENS[place % len(PENS)]
+            steps = {level: plane.closed(surface[level], limits) for level in levels}
             if len(levels) > 1:
                 outline = np.vstack([corners(steps[25]), corners(steps[75])[::-1]])
                 panel.fill(*outline.T, color=pen["color"], alpha=0.12, linewidth=0)
@@ -209,7 +205,7 @@ def _panels(
     ax: Axes | Sequence[Axes] | None, runs: list[History], held_out: bool | None, key: float
 ) -> dict[bool, Axes]:
     """Return the axes for validation rows (False), held-out rows (True) or both."""
-    available = all(map(has_held_out, runs))
+    available = all(run[-1].held_out is not None for run in runs)
     if held_out and not available:
         raise ValueError("a run scored no held-out rows; give it `held_out=`")
     both = held_out is None and available and not isinstance(ax, Axes)

@@ -84,9 +84,9 @@ def precision_recall_curve(
         [line] = ax.plot(recall, precision, drawstyle="steps-post", **PENS[place])
         entries.append((line, f"{label} (AP {metrics.average_precision_score(truth, score):.3f})"))
     if len(problems) == 1:
-        share = problems[0][1].mean()
-        [chance] = ax.plot([0, 1], [share, share], ":", color=GREY, linewidth=1, zorder=1)
-        entries.append((chance, f"Chance ({share:.3f})"))
+        rate = problems[0][1].mean()
+        [chance] = ax.plot([0, 1], [rate, rate], ":", color=GREY, linewidth=1, zorder=1)
+        entries.append((chance, f"Chance ({rate:.3f})"))
     legend(ax, entries, **(BESIDE if len(problems) > 1 else {"loc": "best"}))
     return figure_of(ax)
 
@@ -119,14 +119,14 @@ def confusion_matrix(
     labels, (truth, guess) = _coded(classes, y_true, y_pred)
     count = len(labels)
     counts = metrics.confusion_matrix(truth, guess, labels=range(max(count, 2)))[:count, :count]
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    rates = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     names = [literal(label) for label in labels]
     longest = max(map(len, names))
     slanted = longest * count > 30
     side = float(np.clip(1.6 + 0.3 * count, 2.8, 9))
     ax = axes(ax, (side + 1 + 0.07 * longest, side + 0.3 + 0.05 * longest * slanted))
 
-    image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="nearest", aspect="auto")
+    image = ax.imshow(rates, cmap="Blues", vmin=0, vmax=1, interpolation="nearest", aspect="auto")
     beside = ax.inset_axes((1.04, 0, 0.04, 1))
     colour_bar(ax, image, "Share of the true class", format="{x:.0%}", cax=beside)
     ax.spines[:].set_visible(False)
@@ -140,8 +140,8 @@ def confusion_matrix(
     if step == 1:
         few = count <= 4
         for row, column in np.argwhere((counts > 0) | few):
-            text = f"{counts[row, column]:,}" + f"\n{shares[row, column]:.0%}" * few
-            ink = "white" if shares[row, column] > 0.55 else "black"
+            text = f"{counts[row, column]:,}" + f"\n{rates[row, column]:.0%}" * few
+            ink = "white" if rates[row, column] > 0.55 else "black"
             cell = ax.text(column, row, text, color=ink, ha="center", va="center", in_layout=False)
             cell.set_fontsize("medium" if few else "x-small")
     return figure_of(ax)
@@ -156,8 +156,8 @@ def _coded(classes: ArrayLike | None, *columns: ArrayLike) -> tuple[list[Any], l
     seen = np.unique(np.concatenate(arrays)).tolist()
     labels = seen if classes is None else np.asarray(classes).tolist()
     code = {label: position for position, label in enumerate(labels)}
-    if strangers := [label for label in seen if label not in code]:
-        raise ValueError(f"the label {strangers[0]!r} is not among the classes {labels}")
+    if unknown := [label for label in seen if label not in code]:
+        raise ValueError(f"the label {unknown[0]!r} is not among the classes {labels}")
     return labels, [np.array([code[label] for label in array.tolist()]) for array in arrays]
 
 

@@ -77,9 +77,8 @@ class Checkpoint:
         settings = settings | {"first population": genomes}
         if held_out is not None:  # By their labels, since a table has too many equal spellings.
             settings[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
-        self._toolbox, self._hall = toolbox, hall
-        self._fingerprints = run_fingerprints(toolbox, settings)
-        restore = partial(read_state, self.folder, toolbox, self._fingerprints, states, hall)
+        fingerprints = run_fingerprints(toolbox, settings)
+        restore = partial(read_state, self.folder, toolbox, fingerprints, states, hall)
         if self.read_only:
             yield restore()
             return
@@ -88,7 +87,7 @@ class Checkpoint:
             for abandoned in self.folder.glob(".checkpoint.*.partial.npz"):
                 abandoned.unlink()
             run = restore(budget) if (self.folder / FILE_NAME).exists() else Evolution()
-            self._format = self.format
+            self._save = partial(write_state, self.folder, toolbox, fingerprints, self.format)
             if run.generation > ngen:
                 raise ValueError(
                     f"{self.folder} is already at generation {run.generation}, "
@@ -99,10 +98,12 @@ class Checkpoint:
                     f"{self.folder} has already spent {spent} evaluations, "
                     f"past the {budget} asked for"
                 )
-            if _can_catch_sigterm():
+            is_main = threading.current_thread() is threading.main_thread()
+            if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
                 signal.signal(signal.SIGTERM, _exit)
                 stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
             stack.callback(self._write)
+            self._hall = hall
             self._latest = Snapshot.of(run, hall, states) if run.history else None
             self._next_write = time.monotonic() + _FIRST_WRITE_AFTER
             yield run
@@ -120,14 +121,9 @@ class Checkpoint:
         if (snapshot := self._unwritten) is None:
             return
         started = time.monotonic()
-        write_state(self.folder, snapshot, self._toolbox, self._fingerprints, self._format)
+        self._save(snapshot)
         self._unwritten = None
         self._next_write = time.monotonic() + _WORK_PER_WRITE * (time.monotonic() - started)
-
-
-def _can_catch_sigterm() -> bool:
-    is_main = threading.current_thread() is threading.main_thread()
-    return is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
 
 
 def _exit(number: int, frame: Any) -> None:

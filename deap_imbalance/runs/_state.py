@@ -39,8 +39,8 @@ class Snapshot:
     @classmethod
     def of(cls, run: Evolution, hall: Any, states: RandomStates) -> Self:
         """Take note of where a run stands."""
-        famous = list(hall or ())
-        distinct = {id(each): each for each in run.archive + run.population + famous}
+        entries = list(hall or ())
+        distinct = {id(each): each for each in run.archive + run.population + entries}
         position = {identity: number for number, identity in enumerate(distinct)}
         return cls(
             individuals=list(distinct.values()),
@@ -50,14 +50,14 @@ class Snapshot:
             ],
             population=[position[id(survivor)] for survivor in run.population],
             archived=len(run.archive),
-            hall=[position[id(entry)] for entry in famous],
+            hall=[position[id(entry)] for entry in entries],
             history=History(run.history, run.history.objectives, run.history.weights),
             states=states.states,
         )
 
 
 def write_state(
-    folder: Path, snapshot: Snapshot, toolbox: Toolbox, fingerprints: dict[str, str], version: int
+    folder: Path, toolbox: Toolbox, fingerprints: dict[str, str], version: int, snapshot: Snapshot
 ) -> None:
     """Replace the folder's checkpoint in one step."""
     header = {"format": version, "fingerprints": fingerprints}
@@ -162,14 +162,6 @@ def read_format(folder: Path) -> int:
 def read_history(folder: str | os.PathLike[str]) -> History:
     """Return the history in a run folder's checkpoint, even while the run is going.
 
-    Parameters
-    ----------
-    folder : path
-
-    Returns
-    -------
-    deap_imbalance.tools.History
-
     Examples
     --------
     >>> from tempfile import TemporaryDirectory
@@ -206,9 +198,8 @@ def _history(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> History:
     for number, (size, evaluations) in enumerate(state["generations"]):
         rows = slice(start, start := start + size)
         values, ranks = arrays["values"][rows], arrays["ranks"][rows]
-        history.append(
-            Generation(number, values, ranks, evaluations, fronts[number], stats[number])
-        )
+        held_out = fronts[number]
+        history.append(Generation(number, values, ranks, evaluations, held_out, stats[number]))
     return history
 
 
