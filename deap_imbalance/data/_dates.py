@@ -1,12 +1,13 @@
-"""How people spell dates."""
-
-from __future__ import annotations
+"""How people spell dates, and how an ARFF header declares their format."""
 
 import re
 import warnings
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
+
+from ._source import shown
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
@@ -21,6 +22,19 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:\.0)?")
+
+_JAVA_DATE_PART = re.compile(r"'[^']*'|([a-zA-Z])\1*|%")
+_STRPTIME = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
+    **{"d": "%d", "EEEE": "%A", "EEE": "%a", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I"},
+    **{"mm": "%M", "m": "%M", "ss": "%S", "s": "%S", "a": "%p", "%": "%%", "E": "%a", "y": "%Y"},
+    **{letter * count: "%z" for letter in "zZX" for count in range(1, 5)},
+    **{"S" * count: "%L" if count < 3 else "%f" for count in range(1, 7)},
+}
+# The zones of RFC 822 and their European kin, as hours from UTC. Others, like IST, are ambiguous.
+_ZONES = {"UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
+_ZONES |= {"EEST": 3, "JST": 9, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
+_ZONES |= {"PST": -8, "PDT": -7}
 
 
 def is_date(text: str) -> bool:
@@ -58,3 +72,31 @@ def seconds(moments: pd.Series) -> np.ndarray:
     """Return dates as seconds since 1970."""
     since = pd.to_datetime(moments, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
     return since.dt.total_seconds().to_numpy(float, na_value=np.nan)
+
+
+def strptime_format(java_format: str) -> str:
+    """Translate a format of Java's. Its milliseconds become ``%L``, which `timestamp` knows."""
+
+    def translated(match: re.Match[str]) -> str:
+        if (part := match[0]).startswith("'"):
+            return part[1:-1].replace("%", "%%") or "'"
+        if part not in _STRPTIME:
+            raise ValueError(f"{shown(part)} in a date format is not supported")
+        return _STRPTIME[part]
+
+    return _JAVA_DATE_PART.sub(translated, java_format)
+
+
+def timestamp(text: str, style: str) -> float:
+    """Return the seconds since 1970 of a date in a `strptime_format` or, with none, in ISO's."""
+
+    def offset(zone: re.Match[str]) -> str:
+        return zone[2] or (f"{_ZONES[zone[1]]:+03}00" if zone[1] in _ZONES else zone[0])
+
+    if "%z" in style:
+        text = re.sub(r"(?<![A-Z])([A-Z]{3,4})\b([-+][0-9:]{4,5})?", offset, text)
+    if "%L" in style:  # Java counts milliseconds, so that ".5" is 5 of them.
+        text = re.sub(r"(?<=:\d\d[.,:])\d\d?(?![\d.,:])", lambda ms: ms[0].zfill(3), text)
+        style = style.replace("%L", "%f")
+    moment = datetime.strptime(text, style) if style else datetime.fromisoformat(text)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,7 +1,5 @@
 """Delimited text: pandas reads the cells, and this module finds the table among them."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -16,9 +14,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._cells import MISSING, Cells, Options, Text, check_size, fault, listed, numbered, shown
+from ._column import Column
 from ._header import find_top
-from ._numbers import decimal_mark, is_quantity
+from ._source import Options, check_size, fault, listed, shown
+from ._spellings import MISSING, decimal_mark, is_quantity
+from ._table import Table
 from ._writing import unguarded
 
 _DELIMITERS = "\t;|,"
@@ -31,14 +31,20 @@ _EXACT = {"float_precision": "round_trip"} if re.match(r"2\.|3\.0", pd.__version
 
 def parse_delimited(
     path: Path, data: bytes, as_saved: bool, options: Options, expected: Collection[str]
-) -> Cells:
+) -> Table:
     """Parse a CSV or TSV file, whose header may hold the ``expected`` names."""
     delimiter = options.delimiter or _find_delimiter(path, data)
     if delimiter == " ":
         data = b"\n".join(map(bytes.strip, data.split(b"\n")))
     grid, lines, widths = _sample(path, data, delimiter)
     width = _commonest(widths.tolist())
-    top, named = find_top(path, grid, lines, widths, width, options.header, expected)
+    top, named = find_top(grid, widths, width, options.header, expected)
+    if named is None:
+        message = (
+            "cannot tell whether this line names the columns; pass `header=True` or "
+            "`header=False` or, if it is a title, `skip=`"
+        )
+        raise fault(path, lines[top], message)
     if top + named == len(grid):
         raise ValueError(f"{path}: a header, but no rows")
     header, header_line = grid[top].tolist(), lines[top]
@@ -46,19 +52,16 @@ def parse_delimited(
     lines, widths = _measure(path, body, delimiter, header_line, widths[top])
     check_size(path, len(widths), widths.max())
 
-    names = header if named else [numbered(position) for position in range(len(header))]
-    sample = dict(enumerate(grid[top + named :, : widths.max()].T))
-    kept = [i for i, column in sample.items() if any(column) and names[i] not in options.drop]
-    for position in sample.copy():  # Labels and categories keep their spelling.
-        name = names[position]
-        is_target = name == options.target if options.target else [position] == kept[-1:]
-        if is_target or name in options.categorical:
-            del sample[position]
+    names = header if named else _numbered([""] * len(header))
+    sample = grid[top + named :, : widths.max()].T
     # Given a path, pandas uses several cores.
     source = path if as_saved and header_line == 1 and delimiter != " " else body
     read = partial(_read, source, delimiter, widths, named)
     as_text = cache(read)
-    columns, decimal = _with_numbers(read, sample, options, delimiter) or (as_text(), None)
+    # Semicolons suggest decimal commas; beside any other delimiter, "1.234" is what it seems.
+    usual_decimal = None if delimiter == ";" else "."
+    parsed = _with_numbers(read, _may_be_numbers(sample, names, options), options, usual_decimal)
+    columns, decimal = parsed or (as_text(), usual_decimal)
 
     filled = np.array([_filled(column) for column in columns])
     if (widths[named:][~filled.any(axis=0)] > 1).any():  # Are they empty, or rows of "?"?
@@ -68,7 +71,7 @@ def parse_delimited(
     rows = np.asarray(filled.any(axis=0))
     # Delimiters at the ends of lines, and a spreadsheet's empty margin, make no columns.
     # Without a header, though, an empty column keeps its place: position is all there is.
-    used = np.union1d(np.flatnonzero(filled.any(axis=1)), (grid[top:] != "").any(0).nonzero()[0])
+    used = np.flatnonzero(filled.any(axis=1))
     width = min(width, max(used[-1] + 1, 0 if named else len(expected)))
     ragged = rows & (widths < width) | filled[width:].any(axis=0)
     if ragged.any():
@@ -80,29 +83,32 @@ def parse_delimited(
             "mend the line, or see `delimiter=` and, for a title, `skip=`",
         )
 
-    def take(column: Any) -> Any:
-        keep = slice(None) if rows.all() else rows[named:]
-        return Text(column.codes[keep], column.values) if isinstance(column, Text) else column[keep]
-
+    keep = slice(None) if rows.all() else rows[named:]
+    columns = [column[keep] for column in columns[:width]]
     first = used[0] if named else 0
     while named and first + 1 < width and re.fullmatch(r"(Unnamed: 0(\.[0-9]+)?)?", names[first]):
-        column = take(columns[first])
-        if not _is_row_index(column.rows() if isinstance(column, Text) else sample[first]):
+        column = columns[first]
+        if not _is_row_index(column.rows() if isinstance(column, Column) else sample[first]):
             break
         first += 1
-    names = [name or numbered(position) for position, name in enumerate(names[first:width])]
+    names = _numbered(names[first:width])
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         advice = "rename them or, if this line is data, pass `header=False`"
         raise fault(path, header_line, f"{count} columns are named {shown(name)}; {advice}")
-    return Cells(
-        path,
-        dict(zip(names, map(take, columns[first:width]), strict=True)),
-        lines[rows][named:],
-        named,
-        usual_decimal=decimal or (None if delimiter == ";" else "."),
-        reread=lambda name: take(as_text()[first + names.index(name)]),
-    )
+    found = dict(zip(names, columns[first:], strict=True))
+    numbers = {name: each for name, each in found.items() if isinstance(each, np.ndarray)}
+
+    def text(name: str) -> Column:
+        if name not in numbers:
+            return found[name]
+        return Column.of(as_text()[first + names.index(name)].rows()[keep])
+
+    return Table(path, names, lines[rows][named:], text, numbers, named, decimal)
+
+
+def _numbered(names: list[str]) -> list[str]:
+    return [name or f"column_{position}" for position, name in enumerate(names, 1)]
 
 
 def _commonest(widths: list[int]) -> int:
@@ -235,11 +241,22 @@ def _read(
         skipinitialspace=True,
         **how | _EXACT,
     )[: len(widths) - named]
-    return [c.to_numpy() if i in numeric else Text.of(c, _bare) for i, c in frame.items()]
+    return [c.to_numpy() if i in numeric else Column.of(c, _bare) for i, c in frame.items()]
+
+
+def _may_be_numbers(sample: np.ndarray, names: list[str], options: Options) -> dict[int, Any]:
+    """Return the sample's columns by position, except labels and categories: they stay as spelt."""
+    kept = [i for i, cells in enumerate(sample) if any(cells) and names[i] not in options.drop]
+    spelt = {options.target, *options.categorical}
+    return {
+        position: cells
+        for position, cells in enumerate(sample)
+        if names[position] not in spelt and (options.target or position not in kept[-1:])
+    }
 
 
 def _with_numbers(
-    read: Any, sample: dict[int, np.ndarray], options: Options, delimiter: str
+    read: Any, sample: dict[int, np.ndarray], options: Options, usual_decimal: str | None
 ) -> tuple[list[Any], str] | None:
     """Let pandas convert the columns that start as plain numbers, unless a cell needs our care.
 
@@ -250,13 +267,12 @@ def _with_numbers(
     found = {i: set(cells).difference(missing) for i, cells in sample.items()}
     numeric = {i: values for i, values in found.items() if values and all(map(plain, values))}
     marks = (decimal_mark(value) for values in numeric.values() for value in values)
-    # Semicolons suggest decimal commas; beside any other delimiter, "1.234" is what it seems.
-    decimal = options.decimal or next(filter(None, marks), None if delimiter == ";" else ".")
+    decimal = options.decimal or next(filter(None, marks), usual_decimal)
     if decimal and numeric:
         other = ".,".replace(decimal, "")
         with suppress(ValueError):
             columns = read(numeric, decimal=decimal, na_values=dict.fromkeys(numeric, missing))
-            texts = (v for c in columns if isinstance(c, Text) for v in c.values if other in v)
+            texts = (v for c in columns if isinstance(c, Column) for v in c.values if other in v)
             if other not in map(decimal_mark, texts) and not any(
                 np.isinf(columns[i]).any() for i in numeric
             ):
@@ -264,8 +280,8 @@ def _with_numbers(
     return None
 
 
-def _filled(column: Text | np.ndarray) -> np.ndarray:
-    return column.without([""]).codes >= 0 if isinstance(column, Text) else ~np.isnan(column)
+def _filled(column: Column | np.ndarray) -> np.ndarray:
+    return column.without([""]).codes >= 0 if isinstance(column, Column) else ~np.isnan(column)
 
 
 def _bare(cell: str) -> str:

@@ -15,10 +15,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._memory import require_memory
-from ._cells import MISSING, listed, shown
-from ._columns import Column, Misfit, typed
+from ._column import Column, Misfit, typed
 from ._dates import seconds
-from ._spellings import meaning, respelled
+from ._source import listed, shown
+from ._spellings import MISSING, meaning, respelled
 
 _MOST_CATEGORIES = 100
 # An identifier has more distinct texts than both of these.
@@ -253,13 +253,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         # Numbers for dates are seconds, unless they are too small, as 20241231 is.
         if _is_numeric(column) and not (dated and column.dropna().abs().lt(1e8).all()):
             return column.to_numpy(dtype=float, na_value=np.nan)
-        text = Column.of(column, self._day_first.get(position))
+        text = Column.as_written(column)
         try:
             if dated:
-                return seconds(pd.Series(text.dates()))
+                return seconds(pd.Series(text.dates(self._day_first[position])))
             if {"true", "false"} & set(map(str.lower, text.values)):
                 return pd.Series(text.booleans()).to_numpy(dtype=float, na_value=np.nan)
-            return text.numbers(self._medians[output])
+            return text.numbers(text.decimal, self._medians[output])
         except Misfit as misfit:
             raise ValueError(
                 f"column {column.name!r} {'held dates' if dated else 'was numeric'} in training, "

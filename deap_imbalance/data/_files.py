@@ -1,7 +1,5 @@
 """Reading files into a data frame and its labels."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -13,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ._arff import is_arff, parse_arff
-from ._cells import Cells, Options, implied, listed, numbered, read_utf8, shown
-from ._columns import Columns, label_texts, labels, labels_like
+from ._column import Column
 from ._delimited import parse_delimited
 from ._folds import Split, fold_files, share_rows, stack
+from ._source import Options, implied, listed, read_utf8, shown
+from ._table import Table, as_labels
 
 
 def read(
@@ -94,8 +93,8 @@ def read(
         return _read_test_file(path, *like, options)
     if path.is_dir():
         return read_folds(path, **vars(options))[:2]
-    X, texts, name = _read_file(path, options)
-    return X, labels(texts, name, path)
+    X, labels, name = _read_file(path, options)
+    return X, as_labels(labels, name, path)
 
 
 def read_folds(
@@ -133,8 +132,9 @@ def read_folds(
     """
     folder, settings = Path(folder), Options(**options)
     paths = fold_files(folder)
-    frames, texts, names = zip(*(_read_file(path, settings) for path in paths), strict=True)
-    X, y = stack(list(frames), paths), labels(np.concatenate(texts), names[0], folder)
+    frames, labels, names = zip(*(_read_file(path, settings) for path in paths), strict=True)
+    stacked = Column.of(np.concatenate([column.rows() for column in labels]))
+    X, y = stack(list(frames), paths), as_labels(stacked, names[0], folder)
     rows, splits = share_rows(X, y, [len(frame) for frame in frames], folder)
     return X.iloc[rows].reset_index(drop=True), y.iloc[rows].reset_index(drop=True), splits
 
@@ -177,99 +177,83 @@ def read_keeping(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return what :func:`read_rows` does, and the columns in `keep` as they are written."""
     settings = Options(**options)
-    as_text = replace(settings, categorical=[*keep, *like.select_dtypes("category")])
-    cells = _parse(path, as_text, set(map(str, like.columns)))
-    for name in keep:
-        _require(cells, name)
-    names = _match_columns(cells, like, settings.target, settings)
-    X = Columns(cells, settings, names).like(like)
-    return X, pd.DataFrame({name: cells.text(name).rows() for name in keep}, X.index)
+    as_text = [*keep, *like.select_dtypes("category")]
+    table = _parse(path, settings, set(map(str, like.columns)), as_text)
+    table.require(*keep)
+    X = table.features(_match_columns(table, like, settings.target), like)
+    return X, pd.DataFrame({name: table.text(name).rows() for name in keep}, X.index)
 
 
-def _parse(path: Path, options: Options, expected: Collection[str]) -> Cells:
-    options = implied(path, options)
-    data, as_saved = read_utf8(path, options)
+def _parse(
+    path: Path, options: Options, expected: Collection[str], as_text: Sequence[str] = ()
+) -> Table:
+    """Parse a file, whose header may hold the `expected` names."""
+    layout = replace(implied(path, options), categorical=as_text or options.categorical)
+    data, as_saved = read_utf8(path, layout)
     if path.suffix.lower() == ".arff" or is_arff(map(bytes.decode, io.BytesIO(data))):
-        return parse_arff(path, data.decode().split("\n"))
-    return parse_delimited(path, data, as_saved, options, expected)
+        table = parse_arff(path, data.decode().split("\n"))
+    else:
+        table = parse_delimited(path, data, as_saved, layout, expected)
+    return replace(table, options=options)
 
 
-def _read_file(path: Path, options: Options) -> tuple[pd.DataFrame, np.ndarray, str]:
+def _read_file(path: Path, options: Options) -> tuple[pd.DataFrame, Column, str]:
     """Return a file's features, the text of its labels, and the labels' name."""
-    cells = _parse(path, options, [options.target] if options.target else [])
-    for name in (*options.categorical, *options.drop):
-        _require(cells, name)
-    target = _target(cells, options)
-    left_out = {target, *cells.outputs, *options.drop}
-    inputs = set(cells.inputs or cells.columns) - left_out
+    table = _parse(path, options, [options.target] if options.target else [])
+    table.require(*options.categorical, *options.drop)
+    if (target := options.target) is None:
+        if len(table.outputs) > 1:
+            outputs = listed(table.outputs)
+            raise ValueError(f"{path}: several outputs, {outputs}; choose one with `target=`")
+        kept = [name for name in table.names if name not in options.drop]
+        target = (table.outputs or kept or table.names)[-1]
+    table.require(target)
+    inputs = set(table.inputs or table.names) - {target, *table.outputs, *options.drop}
     if not inputs:
         raise ValueError(
             f"{path}: no column but the labels, {shown(target)}; if the file has more, "
             f"name what separates them with `delimiter=`"
         )
-    names = [name for name in cells.columns if name in inputs]
-    return Columns(cells, options, names).inferred(), label_texts(cells, target), target
+    X = table.features([name for name in table.names if name in inputs])
+    return X, table.labels(target), target
 
 
 def _read_test_file(
     path: Path, X: pd.DataFrame, y: pd.Series, options: Options
 ) -> tuple[pd.DataFrame, pd.Series]:
     target = options.target or str(y.name)
-    cells = _parse(path, options, set(map(str, X.columns)))
-    if target not in cells.columns and not (cells.named and options.target):
-        target = (cells.outputs or list(cells.columns))[-1]
-    _require(cells, target)
-    names = _match_columns(cells, X, target, options)
+    table = _parse(path, options, set(map(str, X.columns)))
+    if target not in table.names and not (table.named and options.target):
+        target = (table.outputs or table.names)[-1]
+    table.require(target)
+    names = _match_columns(table, X, target)
     if target in names:
         raise ValueError(f"{path}: no column of labels; a test file needs {shown(y.name)}")
-    return Columns(cells, options, names).like(X), labels_like(cells, target, y)
+    return table.features(names, X), table.labels_like(target, y)
 
 
-def _require(cells: Cells, name: str) -> None:
-    if name not in cells.columns:
-        raise ValueError(
-            f"{cells.path}: no column is named {shown(name)}; "
-            f"its {len(cells.columns)} columns are {listed(cells.columns)}"
-        )
-
-
-def _target(cells: Cells, options: Options) -> str:
-    if options.target is not None:
-        _require(cells, options.target)
-        return options.target
-    if len(cells.outputs) > 1:
-        raise ValueError(
-            f"{cells.path}: several outputs, {listed(cells.outputs)}; choose one with `target=`"
-        )
-    kept = [name for name in cells.columns if name not in options.drop]
-    return (cells.outputs or kept or list(cells.columns))[-1]
-
-
-def _match_columns(
-    cells: Cells, like: pd.DataFrame, target: str | None, options: Options
-) -> list[str]:
-    """Return the name in ``cells`` of each of ``like``'s columns."""
-    wanted = [str(name) for name in like.columns]
-    absent = [name for name in wanted if name not in cells.columns]
-    if cells.named and not absent:
+def _match_columns(table: Table, like: pd.DataFrame, target: str | None) -> list[str]:
+    """Return the name in ``table`` of each of ``like``'s columns."""
+    names, wanted, drop = table.names, list(map(str, like.columns)), table.options.drop
+    present = set(names)
+    absent = [name for name in wanted if name not in present]
+    if table.named and not absent:
         return wanted
-    if cells.named:
+    if table.named:
         raise ValueError(
-            f"{cells.path}: lacks the training data's {listed(absent)}; "
-            f"its columns are {listed(cells.columns)}"
+            f"{table.path}: lacks the training data's {listed(absent)}; "
+            f"its columns are {listed(names)}"
         )
     # Where the training file had no header either, its names are positions.
-    if not absent:
-        beyond = list(cells.columns)[list(cells.columns).index(wanted[-1]) + 1 :]
-        if len(set(beyond) - set(options.drop)) <= 1:
-            return wanted
-    if len(cells.columns) == len(wanted):
-        return list(cells.columns)
-    kept = [name for name in cells.columns if name != target and name not in options.drop]
+    if not absent and len(set(names[names.index(wanted[-1]) + 1 :]) - set(drop)) <= 1:
+        return wanted
+    if len(names) == len(wanted):
+        return names
+    kept = [name for name in names if name != target and name not in drop]
     if len(kept) != len(wanted):
         raise ValueError(
-            f"{cells.path}: {len(cells.columns)} columns and no header, but the training data "
+            f"{table.path}: {len(names)} columns and no header, but the training data "
             f"has {len(wanted)} features; add a header, or name a column of labels, such as "
-            f"{numbered(len(cells.columns) - 1)}, with `target=`"
+            f"{names[-1]}, with `target=`"
         )
     return kept

@@ -1,7 +1,5 @@
 """A folder of KEEL folds as one table and its splits."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import Counter
@@ -11,7 +9,7 @@ from statistics import multimode
 import numpy as np
 import pandas as pd
 
-from ._cells import listed, shown
+from ._source import listed, shown
 
 _FOLD_FILE = re.compile(r"([^.].*?)([0-9]+)(tra|tst)\.(?:dat|arff)", re.IGNORECASE)
 

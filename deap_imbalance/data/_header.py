@@ -1,28 +1,18 @@
 """Where the table starts in delimited text, and whether its first row names the columns."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 
-from ._cells import fault
-from ._numbers import is_no_number, is_quantity
+from ._spellings import MISSING, is_no_number, is_quantity
 
 _SAMPLE_ROWS = 200
 
 
 def find_top(
-    path: Path,
-    grid: np.ndarray,
-    lines: np.ndarray,
-    widths: np.ndarray,
-    width: int,
-    header: bool | None,
-    expected: Collection[str],
-) -> tuple[int, bool]:
-    """Return the table's first row in ``grid``, and whether that row is a header.
+    grid: np.ndarray, widths: np.ndarray, width: int, header: bool | None, expected: Collection[str]
+) -> tuple[int, bool | None]:
+    """Return the table's first row in ``grid``, and whether it is a header; None if unclear.
 
     A row is passed over as a title only if it cannot be one of the table's rows.
     """
@@ -40,16 +30,7 @@ def find_top(
     top = 0
     while top < first_full and counts[top] == 1 and _is_title(grid[top:], widths[top] < width):
         top += 1
-    if header is None:
-        header = _is_header(grid[top:], expected)
-    if header is None:
-        raise fault(
-            path,
-            lines[top],
-            "cannot tell whether this line names the columns; pass `header=True` or "
-            "`header=False` or, if it is a title, `skip=`",
-        )
-    return top, header
+    return top, _is_header(grid[top:], expected) if header is None else header
 
 
 def _is_title(grid: np.ndarray, short: bool) -> bool:
@@ -95,7 +76,7 @@ def _is_header(grid: np.ndarray, expected: Collection[str]) -> bool | None:
 
 
 def _is_word(cell: str) -> bool:
-    return cell not in ("", "?", "<null>") and not is_no_number(cell) and not is_quantity(cell)
+    return cell not in MISSING and not is_no_number(cell) and not is_quantity(cell)
 
 
 def _holds_numbers(column: np.ndarray) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ._cells import listed
+from ._source import listed
 
 _SUSPECT_ACCURACY = 0.96
 # With fewer rows, in all or in a class, a column could get there by chance.

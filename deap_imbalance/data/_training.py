@@ -166,8 +166,7 @@ def _cells(matrix: np.ndarray, encoder: TableEncoder) -> tuple[np.ndarray, list[
         return matrix, names
     if not hasattr(encoder, "feature_names_in_"):
         names = [f"x{number}" for number in range(encoder.n_features_in_)]
-    widths = [1 if values is None else len(values) for values in encoder.categories_]
-    parts = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
+    parts = np.split(matrix, np.cumsum(encoder._widths())[:-1], axis=1)
     columns = [
         part[:, 0] if part.shape[1] == 1 else (part > 0) @ np.arange(1, part.shape[1] + 1)
         for part in parts

@@ -1,7 +1,5 @@
 """CSV files in which a spreadsheet runs none of the user's text as a formula."""
 
-from __future__ import annotations
-
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import TextIO
 import pandas as pd
 
 from .._replacing import replacing
-from ._numbers import number
+from ._spellings import number
 
 
 def write_csv(frame: pd.DataFrame, path: str | PathLike[str] | TextIO) -> None:

@@ -1,15 +1,12 @@
-"""What every format is parsed into: the text of each cell, and the line that it came from."""
-
-from __future__ import annotations
+"""A file as text, the user's options for reading it, and messages that point into it."""
 
 import io
 import string
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -18,12 +15,8 @@ from pandas.io.common import get_handle
 MAX_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 100_000
-MISSING = frozenset({"", "?", "<null>"})
 _EXTRAS = {".parquet": "parquet", ".xlsx": "excel"}
 _DELIMITERS = set(string.punctuation + " \t") - {'"'}
-
-# A column's type as a file's header declares it; a list holds the categories.
-Declared = Literal["number", "text"] | list[str]
 
 
 @dataclass(frozen=True)
@@ -59,64 +52,6 @@ class Options:
             raise ValueError(f"skip must be a number of lines, not {self.skip!r}")
 
 
-@dataclass
-class Text:
-    """A column's distinct texts, and each row's index among them (-1 where it is missing)."""
-
-    codes: np.ndarray
-    values: list[str]
-
-    @classmethod
-    def of(cls, cells: Any, clean: Callable[[Any], str] = str) -> Self:
-        """Take cells, of which `clean` makes text."""
-        codes, found = pd.factorize(cells)
-        found = found.tolist()
-        if (values := list(map(clean, found))) == found:
-            return cls(codes, values)
-        merged, distinct = pd.factorize(np.array(values, dtype=object))
-        return cls(np.append(merged, -1)[codes], distinct.tolist())
-
-    def without(self, markers: Collection[str]) -> Text:
-        """Return the column with these texts as missing values."""
-        if set(markers).isdisjoint(self.values):
-            return self
-        kept = np.array([*(value not in markers for value in self.values), False])
-        codes = np.where(kept, kept.cumsum() - 1, -1)[self.codes]
-        return Text(codes, [value for value in self.values if value not in markers])
-
-    def rows(self) -> np.ndarray:
-        """Return each row's text, or None."""
-        return np.array([*self.values, None], dtype=object)[self.codes]
-
-
-@dataclass
-class Cells:
-    """A table whose columns are still text, unless pandas has read them as plain numbers."""
-
-    path: Path
-    columns: dict[str, Text | np.ndarray]
-    lines: np.ndarray
-    named: bool = True
-    markers: Collection[str] = MISSING
-    usual_decimal: str | None = "."
-    reread: Callable[[str], Text] | None = None
-    declared: dict[str, Declared] = field(default_factory=dict)
-    inputs: list[str] = field(default_factory=list)
-    outputs: list[str] = field(default_factory=list)
-
-    def text(self, name: str) -> Text:
-        """Return a column as it is written."""
-        column = self.columns[name]
-        if isinstance(column, np.ndarray):
-            column = self.columns[name] = self.reread(name) if self.reread else Text.of(column)
-        return column
-
-    def fault(self, name: str, value: str | None, message: str) -> ValueError:
-        """Return an error that points at the first ``value`` in column ``name``."""
-        row = self.text(name).without(self.markers).rows().tolist().index(value)
-        return fault(self.path, self.lines[row], message)
-
-
 def fault(path: Path, line: int, message: str) -> ValueError:
     """Return an error that names the file and the line."""
     return ValueError(f"{path}, line {line}: {message}")
@@ -132,11 +67,6 @@ def listed(values: Iterable[object]) -> str:
     """Quote the first few values for a message."""
     first = [shown(value) for value in islice(values, 9)]
     return ", ".join(first[:8] + ["..."] * (len(first) > 8))
-
-
-def numbered(position: int) -> str:
-    """Name a column that the file leaves unnamed."""
-    return f"column_{position + 1}"
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
