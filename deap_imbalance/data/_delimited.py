@@ -49,7 +49,7 @@ def parse_delimited(
         raise ValueError(f"{path}: a header, but no rows")
     header, header_line = grid[top].tolist(), lines[top]
     body = data.split(b"\n", header_line - 1)[-1]
-    lines, widths = _measure(path, body, delimiter, header_line, widths[top])
+    lines, widths = _measure(path, body, delimiter, header_line, widths[top:].max())
     check_size(path, len(widths), widths.max())
 
     names = header if named else _numbered([""] * len(header))
