@@ -1,12 +1,9 @@
 """Diversity within an ensemble."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-# Rows multiplied at a time. Their counts are exact in single precision.
-_ROWS_AT_ONCE = 2**15
+from .._compiled import compiled, count_bits
 
 
 def pfc(failures: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -42,18 +39,34 @@ def pfc(failures: ArrayLike, y: ArrayLike) -> np.ndarray:
     if wrong.dtype != bool and not np.isin(wrong, (0, 1)).all():
         raise ValueError("failures must hold only True and False")
 
-    by_class = [credits.sum(axis=1) for credits in pair_credits(wrong, labels)]
-    return np.sum(by_class, axis=0) / (len(by_class) * max(len(wrong) - 1, 1))
+    by_class = pair_credits(wrong, labels).sum(axis=2)
+    return by_class.sum(axis=0) / (len(by_class) * max(len(wrong) - 1, 1))
 
 
-def pair_credits(wrong: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]:
-    """Give, for each class, members x members of the credit that each pair earns."""
-    members = len(wrong)
-    for label in np.unique(labels):
-        rows = np.flatnonzero(labels == label)
-        both = np.zeros((members, members))
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            block = wrong.take(rows[start : start + _ROWS_AT_ONCE], axis=1).astype(np.float32)
-            both += block @ block.T
-        summed = both.diagonal() + both.diagonal()[:, None]
-        yield (summed - 2 * both) / np.maximum(summed, 1)
+def pair_credits(wrong: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return classes x members x members of the credit that each pair earns."""
+    masks = _packed(labels == np.unique(labels)[:, None])
+    credits = np.empty((len(masks), len(wrong), len(wrong)))
+    _fill_credits(_packed(wrong.astype(bool, copy=False)), masks, credits)
+    return credits
+
+
+def _packed(flags: np.ndarray) -> np.ndarray:
+    words = np.zeros((len(flags), -(-flags.shape[1] // 64)), np.uint64)
+    words.view(np.uint8)[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1)
+    return words
+
+
+@compiled
+def _fill_credits(wrong: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
+    failures = np.empty(len(wrong))
+    for label in range(len(masks)):
+        for i in range(len(wrong)):
+            for j in range(i, -1, -1):  # Itself first, which counts its failures.
+                both = 0
+                for word in range(wrong.shape[1]):
+                    both += count_bits(wrong[i, word] & wrong[j, word] & masks[label, word])
+                if j == i:
+                    failures[i] = both
+                summed = failures[i] + failures[j]
+                out[label, i, j] = out[label, j, i] = (summed - 2 * both) / max(summed, 1)

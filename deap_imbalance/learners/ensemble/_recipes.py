@@ -64,11 +64,12 @@ class _Machine:
             X, NO_KERNEL, *self.kernel, _TOLERANCE, rows, C * weights, cache, fitted
         )
         (supports,) = fitted.nonzero()
-        self.points, self.weights = X.take(supports, axis=0), fitted[supports].reshape(-1, 1)
+        self.points, self.weights = X.take(supports, axis=0), fitted[supports]
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         sums = np.zeros((1, len(X)))
-        add_decisions(self.points, self.weights, *self.kernel, X, sums)
+        ends, machines = np.arange(1, len(self.points) + 1), np.zeros(len(self.points), np.int64)
+        add_decisions(self.points, ends, machines, self.weights, *self.kernel, X, sums)
         return sums[0] + self.intercept
 
 

@@ -1,7 +1,7 @@
 """Kernel SVMs in compiled code, fitted and applied a committee at a time."""
 
-from ._committee import NO_KERNEL, SVMCommittee, SVMTrainer, single, solver_cache
+from ._committee import NO_KERNEL, SVMCommittee, SVMTrainer, single
 from ._kernel import add_decisions
-from ._smo import solve
+from ._smo import solve, solver_cache
 
 __all__: list[str] = []

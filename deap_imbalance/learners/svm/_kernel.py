@@ -7,119 +7,131 @@ BLAS does not promise that, and without it a result would depend on the batch an
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from ..._compiled import compiled
-
-# Rows whose features and kernel values stay in the processor's nearest cache together.
-_TILE = 256
+from ..._compiled import compiled, inlined
+from ._lanes import LANES, absolute, load, power_of_two, store
 
 # Adding this rounds a small float32 to a whole number, which then stands in its last bits.
-_ROUNDER = np.float32(1.5 * 2**23)
+ROUNDER = np.float32(1.5 * 2**23)
 _LOG2_E = np.float32(1.4426950408889634)
 _LN2_HIGH, _LN2_LOW = np.float32(0.693359375), np.float32(-2.12194440e-4)
 _T0, _T1, _T2, _T3, _T4, _T5, _T6 = (1 / np.cumprod([1, 1, 2, 3, 4, 5, 6])).astype(np.float32)
 # Far above the denormal numbers, on which some processors crawl.
 _LOWEST_EXPONENT = np.float32(-60)
+# Rows whose features, kernel values and sums stay in the processor's nearest cache together.
+TILE = 4 * LANES
 
 
-@intrinsic
-def _power_of_two(_: Any, rounded: Any) -> Any:
-    """Return 2**n from ``n + _ROUNDER``, by moving n into the exponent field."""
+@inlined
+def aligned(size: int) -> np.ndarray:
+    """Return float32 zeros that start on a cache line, so that no load straddles two."""
+    room = np.zeros(size + 16, np.float32)
+    start = (16 - np.int64(room.ctypes.data) // 4 % 16) % 16
+    return room[start : start + size]
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        integer = context.get_value_type(types.int32)
-        biased = builder.add(builder.bitcast(arguments[0], integer), integer(127))
-        return builder.bitcast(builder.shl(biased, integer(23)), arguments[0].type)
 
-    return types.float32(types.float32), generate
+@compiled
+def blocked(X: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
+    """Copy these rows into flat `out` as blocks x features x `LANES`."""
+    for t in range(len(rows)):
+        at = t // LANES * LANES * X.shape[1] + t % LANES
+        for f in range(X.shape[1]):
+            out[at + f * LANES] = X[rows[t], f]
+
+
+@inlined
+def _kernel(X: np.ndarray, row: int, blocks: np.ndarray, at: int, gamma: Any, laplace: bool) -> Any:
+    """Return the kernel between a row of `X` and the block of rows that starts `at`.
+
+    The RBF kernel sums the squared differences, and the Laplace kernel the absolute ones.
+    """
+    features, total = X.shape[1], load(blocks, at) * np.float32(0)
+    for f in range(0, features - 3, 4):
+        d0 = load(blocks, at + f * LANES) - X[row, f]
+        d1 = load(blocks, at + (f + 1) * LANES) - X[row, f + 1]
+        d2 = load(blocks, at + (f + 2) * LANES) - X[row, f + 2]
+        d3 = load(blocks, at + (f + 3) * LANES) - X[row, f + 3]
+        if laplace:
+            total = total + ((absolute(d0) + absolute(d1)) + (absolute(d2) + absolute(d3)))
+        else:
+            total = total + ((d0 * d0 + d1 * d1) + (d2 * d2 + d3 * d3))
+    for f in range(features - features % 4, features):
+        d0 = load(blocks, at + f * LANES) - X[row, f]
+        total = total + (absolute(d0) if laplace else d0 * d0)
+    # exp(x) = 2**n exp(r) with r small, spelt out because the C library's does not vectorise.
+    x = max(total * -gamma, _LOWEST_EXPONENT)
+    rounded = x * _LOG2_E + ROUNDER
+    n = rounded - ROUNDER
+    r = x - n * _LN2_HIGH - n * _LN2_LOW
+    series = _T0 + r * (_T1 + r * (_T2 + r * (_T3 + r * (_T4 + r * (_T5 + r * _T6)))))
+    return series * power_of_two(rounded)
 
 
 @compiled
 def kernel_row(
-    point: np.ndarray, columns: np.ndarray, gamma: np.float32, laplace: bool, out: np.ndarray
+    X: np.ndarray, row: int, blocks: np.ndarray, gamma: np.float32, laplace: bool, out: np.ndarray
 ) -> None:
-    """Fill `out` with the kernel between `point` and the rows in features x rows `columns`.
-
-    The RBF kernel sums the squared differences, and the Laplace kernel the absolute ones.
-    """
-    features, rows = len(point), len(out)
-    for t in range(rows):
-        out[t] = 0
-    for f in range(0, features - 3, 4):
-        p0, p1, p2, p3 = point[f], point[f + 1], point[f + 2], point[f + 3]
-        c0, c1, c2, c3 = columns[f], columns[f + 1], columns[f + 2], columns[f + 3]
-        for t in range(rows):
-            d0, d1, d2, d3 = c0[t] - p0, c1[t] - p1, c2[t] - p2, c3[t] - p3
-            if laplace:
-                out[t] += (abs(d0) + abs(d1)) + (abs(d2) + abs(d3))
-            else:
-                out[t] += (d0 * d0 + d1 * d1) + (d2 * d2 + d3 * d3)
-    for f in range(features - features % 4, features):
-        p0, c0 = point[f], columns[f]
-        for t in range(rows):
-            d0 = c0[t] - p0
-            out[t] += abs(d0) if laplace else d0 * d0
-    # exp(x) = 2**n exp(r) with r small, spelt out because the C library's does not vectorise.
-    for t in range(rows):
-        x = -gamma * out[t]
-        x = x if x > _LOWEST_EXPONENT else _LOWEST_EXPONENT
-        rounded = x * _LOG2_E + _ROUNDER
-        n = rounded - _ROUNDER
-        r = x - n * _LN2_HIGH - n * _LN2_LOW
-        series = _T0 + r * (_T1 + r * (_T2 + r * (_T3 + r * (_T4 + r * (_T5 + r * _T6)))))
-        out[t] = series * _power_of_two(rounded)  # type: ignore[call-arg]
+    """Fill `out`, of a multiple of `LANES`, with the kernel between a row and `blocked` rows."""
+    for t in range(0, len(out), LANES):
+        store(out, t, _kernel(X, row, blocks, t * X.shape[1], gamma, laplace))
 
 
 @compiled
-def fill_kernel(X: np.ndarray, columns: np.ndarray, gamma: np.float32, out: np.ndarray) -> None:
-    """Fill `out` with the RBF kernel among the rows of `X`, whose transpose is `columns`."""
+def fill_kernel(X: np.ndarray, gamma: np.float32, out: np.ndarray) -> None:
+    """Fill `out`, whose width is a multiple of `LANES`, with the RBF kernel among `X`'s rows."""
+    blocks = aligned(out.shape[1] * X.shape[1])
+    blocked(X, np.arange(len(X)), blocks)
     for row in range(len(X)):
-        kernel_row(X[row], columns, gamma, np.bool_(False), out[row])
+        kernel_row(X, row, blocks, gamma, np.bool_(False), out[row])
 
 
 @compiled
 def add_decisions(
     points: np.ndarray,
+    ends: np.ndarray,
+    machines: np.ndarray,
     weights: np.ndarray,
     gamma: np.float32,
     laplace: bool,
     X: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Add to machines x rows `out` the kernel sums that points x machines `weights` describe.
+    """Add the kernel sums to machines x rows `out`.
 
-    A support vector's kernel values are computed once, however many machines share it.
+    Each point has a stretch of `machines` and `weights`, up to its entry in `ends`. So its kernel
+    values are computed once, however many machines share it.
     """
-    columns = np.empty((X.shape[1], _TILE), np.float32)
-    buffer = np.empty(_TILE, np.float32)
-    for start in range(0, len(X), _TILE):
-        size = min(_TILE, len(X) - start)
-        for t in range(size):
-            for f in range(X.shape[1]):
-                columns[f, t] = X[start + t, f]
-        kernel = buffer[:size]
+    blocks, kernel = aligned(TILE * X.shape[1]), aligned(TILE)
+    for start in range(0, len(X), TILE):
+        size, entry = min(TILE, len(X) - start), 0
+        blocked(X, np.arange(start, start + size), blocks)
         for point in range(len(points)):
-            kernel_row(points[point], columns, gamma, laplace, kernel)
-            for machine in range(weights.shape[1]):
-                weight = weights[point, machine]
-                if weight != 0:
-                    sums = out[machine, start : start + size]
-                    for t in range(size):
-                        sums[t] += weight * kernel[t]
+            for t in range(0, size, LANES):
+                store(kernel, t, _kernel(points, point, blocks, t * X.shape[1], gamma, laplace))
+            while entry < ends[point]:
+                machine, weight = np.uint64(machines[entry]), weights[entry]
+                for t in range(size):  # Unsigned indices skip the wrap-around.
+                    out[machine, np.uint64(start + t)] += weight * kernel[np.uint64(t)]
+                entry += 1
 
 
 @compiled
 def add_cached_decisions(
-    rows: np.ndarray, weights: np.ndarray, kernel: np.ndarray, start: int, out: np.ndarray
+    ends: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    kernel: np.ndarray,
+    start: int,
+    out: np.ndarray,
 ) -> None:
-    """Do as `add_decisions` for the training rows from `start`, reading a stored kernel."""
-    for machine in range(weights.shape[1]):
-        sums = out[machine]
-        for point in range(len(rows)):
-            weight = weights[point, machine]
-            if weight != 0:
-                values = kernel[rows[point], start:]
-                for t in range(len(sums)):
-                    sums[t] += weight * values[t]
+    """Do as `add_decisions` for the training rows from `start`, reading a stored kernel.
+
+    Here each machine has a stretch of support `rows` and `weights`.
+    """
+    entry = 0
+    for machine in range(len(ends)):
+        while entry < ends[machine]:
+            row, weight = np.uint64(rows[entry]), weights[entry]
+            for t in range(out.shape[1]):
+                out[machine, np.uint64(t)] += weight * kernel[row, np.uint64(start + t)]
+            entry += 1

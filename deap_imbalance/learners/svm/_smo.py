@@ -12,13 +12,20 @@ from numba import types
 from numba.extending import intrinsic
 
 from ..._compiled import compiled
-from ._kernel import kernel_row
+from ._kernel import aligned, blocked, kernel_row
+from ._lanes import LANES
 
 _LIBSVM_TOLERANCE = 1e-3
 _LEAST_CURVATURE = 1e-12
 _MOST_STEPS = 10_000_000
 _POSITION = 2**24 - 1
 _BARRED = -1e100
+
+
+def solver_cache(size: int, limit: float) -> np.ndarray:
+    """Return the solver's scratch space for samples of up to `size` rows, within `limit` bytes."""
+    width = size + LANES
+    return np.empty(max(2 * width, min(size * width, int(limit) // 4)), np.float32)
 
 
 @intrinsic
@@ -57,11 +64,11 @@ def solve(
     `cache` is scratch space for at least two kernel rows, the oldest of which gives way.
     """
     size = len(rows)
-    columns = np.empty((X.shape[1], 0 if len(kernel) else size), np.float32)
-    for t in range(columns.shape[1]):
-        for f in range(X.shape[1]):
-            columns[f, t] = X[rows[t], f]
-    slots = min(size, len(cache) // size)
+    width = size + -size % LANES
+    blocks = aligned(0 if len(kernel) else width * X.shape[1])
+    if not len(kernel):
+        blocked(X, rows, blocks)
+    slots = min(size, len(cache) // width)
     slot_of, owner = np.empty(size, np.int64), np.empty(size, np.int64)
     # Added to a residual, `rising` and `falling` bar the rows that are at a bound.
     residual, rising, falling = np.empty(size), np.empty(size), np.empty(size)
@@ -81,14 +88,14 @@ def solve(
             if owner[slot] >= 0:
                 slot_of[owner[slot]] = -1
             slot_of[row], owner[slot], next_slot = slot, row, (slot + 1) % slots
-            values = cache[slot * size : (slot + 1) * size]
+            values = cache[slot * width : (slot + 1) * width]
             if len(kernel):
                 source = kernel[rows[row]]
                 for t in range(size):
                     values[t] = source[np.uint64(rows[t])]  # Unsigned skips the wrap-around.
             else:
-                kernel_row(X[rows[row]], columns, gamma, laplace, values)
-        return cache[slot_of[row] * size : (slot_of[row] + 1) * size], next_slot
+                kernel_row(X, rows[row], blocks, gamma, laplace, values)
+        return cache[slot_of[row] * width : (slot_of[row] + 1) * width], next_slot
 
     lowest = 0
     for _ in range(_MOST_STEPS):
@@ -130,28 +137,40 @@ def solve(
 
 
 @compiled
-def solve_many(
+def solve_pairs(
     X: np.ndarray,
     kernel: np.ndarray,
     gamma: np.float32,
+    C: float,
     rows: np.ndarray,
-    bounds: np.ndarray,
+    labels: np.ndarray,
     starts: np.ndarray,
+    machines: np.ndarray,
     cache: np.ndarray,
+    ends: np.ndarray,
+    supports: np.ndarray,
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> None:
-    """Fit one RBF SVM for each stretch of `rows` between two of `starts`."""
-    for machine in range(len(intercepts)):
-        a, b = starts[machine], starts[machine + 1]
+    """Fit an RBF SVM for each (sample, class, later class) in `machines`, into the last four.
+
+    A sample is a stretch of `rows` and their `labels` between two of `starts`. A machine's support
+    rows and their weights are a stretch up to its entry in `ends`.
+    """
+    bounds, end, rbf = np.empty(len(rows)), 0, np.bool_(False)
+    for machine in range(len(machines)):
+        sample, earlier, later = machines[machine, 0], machines[machine, 1], machines[machine, 2]
+        size = 0
+        for t in range(starts[sample], starts[sample + 1]):
+            if labels[t] == earlier or labels[t] == later:
+                supports[end + size], bounds[size] = rows[t], C if labels[t] == later else -C
+                size += 1
+        own, fitted = supports[end : end + size], weights[end : end + size]
         intercepts[machine] = solve(
-            X,
-            kernel,
-            gamma,
-            np.bool_(False),
-            _LIBSVM_TOLERANCE,
-            rows[a:b],
-            bounds[a:b],
-            cache,
-            weights[a:b],
+            X, kernel, gamma, rbf, _LIBSVM_TOLERANCE, own, bounds[:size], cache, fitted
         )
+        for t in range(size):
+            if fitted[t] != 0:
+                supports[end], weights[end] = own[t], fitted[t]
+                end += 1
+        ends[machine] = end
