@@ -5,7 +5,7 @@ from ._methods import METHODS as METHODS
 from ._methods import Method as Method
 from ._methods import method_named as method_named
 from ._mogasamp import MOGASampClassifier as MOGASampClassifier
-from ._mogasamp import MOGASampSampler as MOGASampSampler
+from ._mogasamp_sampler import MOGASampSampler as MOGASampSampler
 from ._scorecard import ScorecardClassifier as ScorecardClassifier
 from ._search import ParetoSearchCV as ParetoSearchCV
 from ._search import sampler_search as sampler_search

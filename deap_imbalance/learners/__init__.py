@@ -1,10 +1,8 @@
 """Plain scikit-learn models, with no DEAP in them."""
 
-from ._base import FittedModel
-from ._sklearn import LearnerTrainer, class_probabilities
-from ._voting import MajorityVote, Outputs
-from .c45 import C45Classifier
-from .ddae import LMNN, DDAEClassifier
-from .network import WeightedMLPClassifier
+import lazy_loader
+
+# The names in __init__.pyi load on first use, so that one method does not wait for all.
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = ["LMNN", "C45Classifier", "DDAEClassifier", "FittedModel", "WeightedMLPClassifier"]

@@ -1,11 +1,9 @@
 """Kinds of problem. Each is one function that returns a stock DEAP toolbox."""
 
-from . import partitions, recipes, samples
-from .ddae import block_partitions
-from .ensemble import ensemble_members
-from .mogasamp import balanced_samples
-from .scorecard import scorecards
-from .search import hyperparameters
+import lazy_loader
+
+# The names in __init__.pyi load on first use, so that one method does not wait for all.
+__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)
 
 __all__ = [
     "balanced_samples",

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ...data import TrainingSet, split
 from .._sigmoid import fit_sigmoid
@@ -106,8 +108,34 @@ class Member:
     def log_odds(self, viewed: np.ndarray) -> np.ndarray:
         """Return rows x targets of log-odds, were each target half of the rows."""
         X = viewed.take(self.recipe.features, axis=1)
-        scores = [sum(model.scores(X) for model in folds) / len(folds) for folds in self.models]
-        return np.transpose(scores) * self.sigmoids[:, 0] + self.sigmoids[:, 1]
+        if self.recipe.learner == "trees":
+            sums = np.array([sum(model.scores(X) for model in folds) for folds in self.models])
+        else:
+            *merged, intercepts = self._merged
+            sums = np.repeat(intercepts[:, None], len(X), axis=1)
+            add_decisions(*merged, X, sums)
+        return sums.T / len(self.models[0]) * self.sigmoids[:, 0] + self.sigmoids[:, 1]
+
+    @cached_property
+    def _merged(self) -> tuple[Any, ...]:
+        """Each target's SVMs as one, with a support vector once however many folds have it."""
+        machines: list[Any] = [model for folds in self.models for model in folds]
+        points = np.concatenate([machine.points for machine in machines])
+        whole_rows = points.view(f"V{points.strides[0]}").ravel()
+        _, first, point = np.unique(whole_rows, return_index=True, return_inverse=True)
+        owner = np.repeat(np.arange(len(machines)), [len(machine.points) for machine in machines])
+        target, weights = owner // len(self.models[0]), [machine.weights for machine in machines]
+        matrix = csr_array((np.concatenate(weights), (point, target)))
+        ends, targets = matrix.indptr[1:].astype(np.int64), matrix.indices.astype(np.int64)
+        intercepts = np.reshape([each.intercept for each in machines], (len(self.models), -1))
+        return (
+            points[first],
+            ends,
+            targets,
+            matrix.data,
+            *machines[0].kernel,
+            intercepts.sum(axis=1),
+        )
 
 
 class CrossFitter:

@@ -9,6 +9,9 @@ import numpy as np
 
 from ..._compiled import compiled
 
+# Rows that go down a tree together, so that none waits for its own last step.
+_ABREAST = 16
+
 
 @compiled
 def _uniform(state: np.ndarray) -> float:
@@ -100,11 +103,25 @@ def vote(
     out: np.ndarray,
 ) -> None:
     """Fill `out` with each row's mean vote."""
-    for row in range(len(X)):
-        total = 0.0
+    nodes = np.empty(_ABREAST, np.uint64)
+    for start in range(0, len(X), _ABREAST):
+        size = min(_ABREAST, len(X) - start)
+        for t in range(size):
+            out[start + t] = 0.0
         for root in range(trees):
-            node = root
-            while feature[node] >= 0:
-                node = left[node] + (X[row, feature[node]] > threshold[node])
-            total += threshold[node]
-        out[row] = total / trees
+            for t in range(size):
+                nodes[t] = root
+            moved = True
+            while moved:
+                moved = False
+                for t in range(size):  # With no branch, and unsigned to skip the wrap-around.
+                    node = nodes[t]
+                    is_split = feature[node] >= 0
+                    value = X[np.uint64(start + t), np.uint64(feature[node] * is_split)]
+                    child = np.uint64(left[node] + (value > threshold[node]))
+                    nodes[t] = node + (child - node) * np.uint64(is_split)
+                    moved |= is_split
+            for t in range(size):
+                out[start + t] += threshold[nodes[t]]
+        for t in range(size):
+            out[start + t] /= trees

@@ -49,5 +49,7 @@ class Views:
     def _ranks(self, X: np.ndarray) -> np.ndarray:
         ranks = np.empty(X.shape)
         for known, column, out in zip(self._quantiles, X.T, ranks.T, strict=True):
-            out[:] = known.searchsorted(column, "left") + known.searchsorted(column, "right")
+            order = column.argsort()  # A search is several times as fast for sorted values.
+            values = column[order]
+            out[order] = known.searchsorted(values, "left") + known.searchsorted(values, "right")
         return ranks

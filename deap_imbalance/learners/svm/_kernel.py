@@ -18,8 +18,6 @@ _LN2_HIGH, _LN2_LOW = np.float32(0.693359375), np.float32(-2.12194440e-4)
 _T0, _T1, _T2, _T3, _T4, _T5, _T6 = (1 / np.cumprod([1, 1, 2, 3, 4, 5, 6])).astype(np.float32)
 # Far above the denormal numbers, on which some processors crawl.
 _LOWEST_EXPONENT = np.float32(-60)
-# Rows whose features, kernel values and sums stay in the processor's nearest cache together.
-TILE = 4 * LANES
 
 
 @inlined
@@ -40,24 +38,31 @@ def blocked(X: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
 
 
 @inlined
-def _kernel(X: np.ndarray, row: int, blocks: np.ndarray, at: int, gamma: Any, laplace: bool) -> Any:
-    """Return the kernel between a row of `X` and the block of rows that starts `at`.
+def _term(blocks: np.ndarray, at: int, point: np.float32, laplace: bool) -> Any:
+    difference = load(blocks, at) - point
+    return absolute(difference) if laplace else difference * difference
 
-    The RBF kernel sums the squared differences, and the Laplace kernel the absolute ones.
-    """
+
+@inlined
+def _distance(X: np.ndarray, row: int, blocks: np.ndarray, at: int, laplace: bool) -> Any:
+    """Sum the absolute differences for the Laplace kernel, and the squared ones for the RBF."""
     features, total = X.shape[1], load(blocks, at) * np.float32(0)
     for f in range(0, features - 3, 4):
-        d0 = load(blocks, at + f * LANES) - X[row, f]
-        d1 = load(blocks, at + (f + 1) * LANES) - X[row, f + 1]
-        d2 = load(blocks, at + (f + 2) * LANES) - X[row, f + 2]
-        d3 = load(blocks, at + (f + 3) * LANES) - X[row, f + 3]
-        if laplace:
-            total = total + ((absolute(d0) + absolute(d1)) + (absolute(d2) + absolute(d3)))
-        else:
-            total = total + ((d0 * d0 + d1 * d1) + (d2 * d2 + d3 * d3))
+        first = _term(blocks, at + f * LANES, X[row, f], laplace)
+        first = first + _term(blocks, at + (f + 1) * LANES, X[row, f + 1], laplace)
+        second = _term(blocks, at + (f + 2) * LANES, X[row, f + 2], laplace)
+        second = second + _term(blocks, at + (f + 3) * LANES, X[row, f + 3], laplace)
+        total = total + (first + second)
     for f in range(features - features % 4, features):
-        d0 = load(blocks, at + f * LANES) - X[row, f]
-        total = total + (absolute(d0) if laplace else d0 * d0)
+        total = total + _term(blocks, at + f * LANES, X[row, f], laplace)
+    return total
+
+
+@inlined
+def _kernel(X: np.ndarray, row: int, blocks: np.ndarray, at: int, gamma: Any, laplace: bool) -> Any:
+    """Return the kernel between a row of `X` and the block of rows that starts `at`."""
+    # Twice, so that no branch is left in the loop.
+    total = _distance(X, row, blocks, at, True) if laplace else _distance(X, row, blocks, at, False)
     # exp(x) = 2**n exp(r) with r small, spelt out because the C library's does not vectorise.
     x = max(total * -gamma, _LOWEST_EXPONENT)
     rounded = x * _LOG2_E + ROUNDER
@@ -101,13 +106,12 @@ def add_decisions(
     Each point has a stretch of `machines` and `weights`, up to its entry in `ends`. So its kernel
     values are computed once, however many machines share it.
     """
-    blocks, kernel = aligned(TILE * X.shape[1]), aligned(TILE)
-    for start in range(0, len(X), TILE):
-        size, entry = min(TILE, len(X) - start), 0
+    blocks, kernel = aligned(LANES * X.shape[1]), aligned(LANES)
+    for start in range(0, len(X), LANES):
+        size, entry = min(LANES, len(X) - start), 0
         blocked(X, np.arange(start, start + size), blocks)
         for point in range(len(points)):
-            for t in range(0, size, LANES):
-                store(kernel, t, _kernel(points, point, blocks, t * X.shape[1], gamma, laplace))
+            store(kernel, 0, _kernel(points, point, blocks, 0, gamma, laplace))
             while entry < ends[point]:
                 machine, weight = np.uint64(machines[entry]), weights[entry]
                 for t in range(size):  # Unsigned indices skip the wrap-around.

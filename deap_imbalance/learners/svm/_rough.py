@@ -11,7 +11,7 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from ..._compiled import compiled, inlined
-from ._kernel import ROUNDER, TILE, aligned, blocked
+from ._kernel import ROUNDER, aligned, blocked
 from ._lanes import LANES, load, power_of_two, store
 
 # The error allowed for in a kernel value near the origin: about 100 times what is seen in a sum.
@@ -34,7 +34,7 @@ def rough_decisions(
     scale, spare = np.float32(gamma * np.log2(np.e)), (0, -len(points) % 4)
     points, ends = np.pad(points, [spare, (0, 0)]), np.pad(ends, spare, "edge")
     offsets = [-scale * np.einsum("ij,ij->i", rows, rows) for rows in (points, X)]
-    padded = np.pad(offsets[1], (0, -len(X) % TILE))
+    padded = np.pad(offsets[1], (0, -len(X) % LANES))
     out = np.empty((len(intercepts), len(X)), np.float32)
     sparse = ends, machines, weights.astype(np.float32)
     _sums(2 * scale * points, offsets[0], *sparse, X, padded, out)
@@ -51,6 +51,16 @@ def _exp2(x: Any) -> Any:
     return (_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5))))) * power_of_two(rounded)
 
 
+@inlined
+def _add(
+    kernel: Any, start: int, end: int, machines: np.ndarray, weights: np.ndarray, sums: np.ndarray
+) -> int:
+    for entry in range(start, end):
+        at = machines[entry] * LANES
+        store(sums, at, load(sums, at) + kernel * weights[entry])
+    return end
+
+
 @compiled(fused=True)
 def _sums(
     points: np.ndarray,
@@ -63,30 +73,22 @@ def _sums(
     out: np.ndarray,
 ) -> None:
     features = X.shape[1]
-    blocks, kernels, sums = aligned(TILE * features), aligned(4 * TILE), aligned(len(out) * TILE)
-    for start in range(0, len(X), TILE):
-        size, entry = min(TILE, len(X) - start), 0
+    blocks, sums = aligned(LANES * features), aligned(len(out) * LANES)
+    for start in range(0, len(X), LANES):
+        size, entry = min(LANES, len(X) - start), 0
         blocked(X, np.arange(start, start + size), blocks)
-        for p in range(0, len(points), 4):  # Four sums at once keep the multipliers busy.
-            for t in range(0, TILE, LANES):
-                offset = load(row_offsets, start + t)
-                a, b = offset + point_offsets[p], offset + point_offsets[p + 1]
-                c, d = offset + point_offsets[p + 2], offset + point_offsets[p + 3]
-                for f in range(features):
-                    x = load(blocks, t * features + f * LANES)
-                    a, b = a + x * points[p, f], b + x * points[p + 1, f]
-                    c, d = c + x * points[p + 2, f], d + x * points[p + 3, f]
-                store(kernels, t, _exp2(a))
-                store(kernels, t + TILE, _exp2(b))
-                store(kernels, t + 2 * TILE, _exp2(c))
-                store(kernels, t + 3 * TILE, _exp2(d))
-            for own in range(4):
-                while entry < ends[p + own]:
-                    at, weight = machines[entry] * TILE, weights[entry]
-                    for t in range(0, TILE, LANES):
-                        term = load(kernels, own * TILE + t) * weight
-                        store(sums, at + t, load(sums, at + t) + term)
-                    entry += 1
+        for p in range(0, len(points), 4):  # Four points share each load.
+            offset = load(row_offsets, start)
+            a, b = offset + point_offsets[p], offset + point_offsets[p + 1]
+            c, d = offset + point_offsets[p + 2], offset + point_offsets[p + 3]
+            for f in range(features):
+                x = load(blocks, f * LANES)
+                a, b = a + x * points[p, f], b + x * points[p + 1, f]
+                c, d = c + x * points[p + 2, f], d + x * points[p + 3, f]
+            entry = _add(_exp2(a), entry, ends[p], machines, weights, sums)
+            entry = _add(_exp2(b), entry, ends[p + 1], machines, weights, sums)
+            entry = _add(_exp2(c), entry, ends[p + 2], machines, weights, sums)
+            entry = _add(_exp2(d), entry, ends[p + 3], machines, weights, sums)
         for machine in range(len(out)):
             for t in range(size):
-                out[machine, start + t], sums[machine * TILE + t] = sums[machine * TILE + t], 0
+                out[machine, start + t], sums[machine * LANES + t] = sums[machine * LANES + t], 0

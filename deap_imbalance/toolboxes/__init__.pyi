@@ -1,0 +1,13 @@
+from . import ddae as ddae
+from . import ensemble as ensemble
+from . import mogasamp as mogasamp
+from . import partitions as partitions
+from . import recipes as recipes
+from . import samples as samples
+from . import scorecard as scorecard
+from . import search as search
+from .ddae import block_partitions as block_partitions
+from .ensemble import ensemble_members as ensemble_members
+from .mogasamp import balanced_samples as balanced_samples
+from .scorecard import scorecards as scorecards
+from .search import hyperparameters as hyperparameters
