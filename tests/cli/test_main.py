@@ -65,3 +65,11 @@ def test_a_warning_is_one_line_and_said_once(command, table):
 def test_a_job_too_large_is_one_line_that_names_the_option(refused, table, monkeypatch):
     monkeypatch.setattr("deap_imbalance._memory.free_memory", lambda: 2**30)
     assert "; --population " in refused("evolve data.csv --population 100000000")
+
+
+@pytest.mark.slow
+def test_a_run_without_plots_imports_no_library_that_it_does_not_use(start, table):
+    after = "import atexit, sys; atexit.register(lambda: print(*sys.modules))"
+    out, _ = start("evolve data.csv --no-plots --quiet --generations 1", after=after).communicate()
+    assert "deap" in out.split()
+    assert not {"imblearn", "matplotlib", "sklearn.model_selection", "zmq"} & set(out.split())

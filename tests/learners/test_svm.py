@@ -64,8 +64,7 @@ def test_the_kernel_is_right_to_single_precision():
     X = (np.random.default_rng(0).normal(size=(70, 11)) * np.logspace(-2, 1, 70)[:, None]).astype(
         "f4"
     )
-    kernel = np.empty((70, 70), np.float32)
-    fill_kernel(X, X.T.copy(), np.float32(0.25), kernel)
+    kernel = SVMTrainer(X, np.arange(70) % 2, C=1, gamma=0.25, cache_size=1).kernel[:, :70]
     assert kernel == pytest.approx(rbf_kernel(X.astype(float), gamma=0.25), rel=2e-5, abs=1e-20)
     assert (kernel.diagonal() == 1).all()
 
@@ -83,11 +82,49 @@ def test_outputs_do_not_depend_on_the_batch_or_the_cache():
         ).all()
 
 
+@pytest.mark.parametrize(("classes", "features", "C"), [(2, 1, 1), (2, 31, 1000), (4, 6, 1)])
+def test_quick_labels_are_those_of_the_exact_decisions(classes, features, C):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(400, features)), np.arange(400) % classes
+    X[:20] += 300  # Far out, an expanded distance loses its digits.
+    X[20:24] *= 1e30
+    samples = [np.sort(rng.choice(400, 100, replace=False)) for _ in range(3)]
+    samples.append(np.sort([*samples[0][y[samples[0]] > 0], *samples[1][y[samples[1]] == 0]]))
+    exact = SVMTrainer(X, y, C=C, gamma=0.3, cache_size=0).outputs(samples, probabilities=True)
+    for cache_size in 0, 1, 100:  # Rough sums; votes forgotten; votes remembered.
+        trainer = SVMTrainer(X, y, C=C, gamma=0.3, cache_size=cache_size)
+        for some in slice(2), slice(None):
+            quick = trainer.outputs(samples[some], probabilities=False)
+            assert (quick.predicted == exact.predicted[some]).all()
+
+
+def test_quick_labels_are_right_on_the_very_boundary():
+    X, y = table(200)
+    committee = SVMTrainer(X, y, C=1, gamma=0.2, cache_size=0).fit([np.arange(200)])
+    decisions = committee.decisions(X)[0]
+    low, high = X[decisions < 0][:30], X[decisions > 0][:30]
+    for _ in range(25):
+        above = (committee.decisions(middle := (low + high) / 2)[0] >= 0)[:, None]
+        low, high = np.where(above, low, middle), np.where(above, middle, high)
+    predicted = committee.outputs(np.vstack([low, high]), probabilities=False).predicted[0]
+    assert predicted.tolist() == [0] * 30 + [1] * 30
+
+
+def test_a_change_to_any_compiled_file_makes_the_cache_stale(tmp_path, monkeypatch):
+    monkeypatch.setattr(_compiled, "__file__", str(tmp_path / "_compiled.py"))
+    digests = set()
+    for constant in 1, 2:
+        (tmp_path / "callee.py").write_text(f"from ._compiled import compiled\nSTEP = {constant}")
+        digests.add(_compiled._source_digest.__wrapped__())
+    assert len(digests) == 2
+    assert fill_kernel._cache._cache_file._source_stamp == _compiled._source_digest()
+
+
 def test_the_kernel_keeps_to_its_limit_and_is_not_pickled():
     X, y = table(700)
     assert SVMTrainer(X, y, C=1, gamma=1, cache_size=1.8).kernel.size == 0
     trainer = SVMTrainer(X, y, C=1, gamma=1, cache_size=1.9)
-    assert trainer.kernel.shape == (700, 700)
+    assert len(trainer.kernel) == 700
     assert len(pickle.dumps(trainer)) < trainer.kernel.nbytes / 10
 
 

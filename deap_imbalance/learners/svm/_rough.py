@@ -27,7 +27,7 @@ def rough_decisions(
     machines: np.ndarray,
     weights: np.ndarray,
     intercepts: np.ndarray,
-    gamma: float,
+    gamma: np.float32,
     X: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return machines x rows of decisions, and the rows where the sign of one is in doubt."""

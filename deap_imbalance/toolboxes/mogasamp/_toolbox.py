@@ -137,7 +137,7 @@ class _Evaluator:
         return self.batch([individual])[0]
 
     def batch(self, individuals: Sequence[Sequence[int]]) -> list[Evaluation]:
-        samples = [self._balanced(individual) for individual in individuals]
+        samples = self._samples(individuals, balanced=True)
         predicted, probabilities = self.trainer.outputs(
             samples, probabilities=self.objectives.needs_scores
         )
@@ -152,7 +152,7 @@ class _Evaluator:
         computes_kernel = isinstance(self.trainer, SVMTrainer) and not self.trainer.keeps_kernel
         if not computes_kernel or self.objectives.needs_scores or len(individuals) < 2 * n_workers:
             return map(individuals)
-        samples = [self._balanced(individual) for individual in individuals]
+        samples = self._samples(individuals, balanced=True)
         groups = [samples[span] for span in equal_batches(len(samples), n_workers)]
         committee = SVMCommittee.joined(map(groups, method="_fit"))
         # Several spans for each worker, where the rows allow it, so that a faster one does more.
@@ -181,39 +181,39 @@ class _Evaluator:
         return self.objectives.evaluate(predicted, probabilities, validation, genomes=individuals)
 
     def answer(self, individuals: Sequence[Sequence[int]], Z: np.ndarray) -> Any:
-        committee = self.trainer.fit([self._rows(individual) for individual in individuals])
+        committee = self.trainer.fit(self._samples(individuals))
         return committee.outputs(Z, probabilities=self.objectives.needs_scores)
 
     def combine(self, individuals: Sequence[Sequence[int]]) -> FittedModel:
-        committee = self.trainer.fit([self._rows(individual) for individual in individuals])
+        committee = self.trainer.fit(self._samples(individuals))
         return FittedModel(self.schema, MajorityVote(committee, self.schema.rarity))
 
-    def _balanced(self, individual: Sequence[int]) -> np.ndarray:
-        """Return a sample's rows, checked, since a user's operator may have made them."""
-        rows = self._rows(individual)
-        if len(set(counts := np.bincount(self.trainer.y[rows]).tolist())) > 1:
+    def _samples(self, individuals: Sequence[Any], *, balanced: bool = False) -> list[np.ndarray]:
+        """Return each one's rows in order, checked, since a user's operator may have made them."""
+        y, classes = self.trainer.y, self.schema.classes.tolist()
+        samples = [np.sort(np.fromiter(each, np.int64, len(each))) for each in individuals]
+        rows, sizes = np.concatenate(samples), list(map(len, samples))
+        if not all(sizes) or rows.min() < 0 or rows.max() >= len(y):
+            raise ValueError(f"a sample must be a list of row numbers from 0 to {len(y) - 1}")
+        cells = np.repeat(np.arange(len(samples)) * len(classes), sizes) + y[rows]
+        counts = np.bincount(cells, minlength=len(samples) * len(classes)).reshape(len(samples), -1)
+        if not counts.all():
+            raise ValueError("a sample must hold at least one row of every class")
+        if not balanced:
+            return samples
+        if len(uneven := counts[(counts != counts[:, :1]).any(axis=1)]):
             raise ValueError(
                 "a sample must be balanced, with as many rows of each class; an operator made one "
-                f"with {dict(zip(self.schema.classes.tolist(), counts, strict=True))}"
+                f"with {dict(zip(classes, uneven[0].tolist(), strict=True))}"
             )
         if self.held_out is not None and self.held_out[rows].any():
             raise ValueError(
                 "a sample must hold no row of the validation groups; draw from toolbox.class_rows"
             )
-        if (rows[1:] == rows[:-1]).any():
+        if (rows[1:] == rows[:-1]).any() and any((np.diff(each) == 0).any() for each in samples):
             # Still balanced, and so allowed: DEAP's own crossovers do this.
             warnings.warn("an operator made a sample that holds a row twice", stacklevel=1)
-        return rows
-
-    def _rows(self, individual: Sequence[int]) -> np.ndarray:
-        y = self.trainer.y
-        rows = np.fromiter(individual, np.int64, len(individual))
-        rows.sort()
-        if not len(rows) or rows[0] < 0 or rows[-1] >= len(y):
-            raise ValueError(f"a sample must be a list of row numbers from 0 to {len(y) - 1}")
-        if np.count_nonzero(np.bincount(y[rows])) < len(self.schema.classes):
-            raise ValueError("a sample must hold at least one row of every class")
-        return rows
+        return samples
 
 
 def balanced_samples(
