@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from ...data import TrainingSet, split
 from .._sigmoid import fit_sigmoid
-from ..svm import NO_KERNEL, add_decisions, solve, solver_cache
+from ..svm import NO_KERNEL, add_decisions, rough_sums, solve, solver_cache
 from ._trees import grow, vote
 from ._views import Views
 
@@ -20,6 +20,8 @@ _TREES = 8
 # Fifty times libsvm's: averaging many members hides far larger errors than this leaves.
 _TOLERANCE = 0.05
 _SOLVER_CACHE = 2**26
+# Rows farther out than this lose too many digits in rough kernel sums.
+_MOST_REMOTE = 32
 # Of each class, the most rows that a recipe is scored on.
 _MOST_SCORED = 10_000
 
@@ -112,8 +114,13 @@ class Member:
             sums = np.array([sum(model.scores(X) for model in folds) for folds in self.models])
         else:
             *merged, intercepts = self._merged
-            sums = np.repeat(intercepts[:, None], len(X), axis=1)
-            add_decisions(*merged, X, sums)
+            rough, remoteness = rough_sums(*merged, X)
+            remote = remoteness > _MOST_REMOTE
+            exact = np.zeros((len(rough), np.count_nonzero(remote)))
+            add_decisions(*merged, X[remote], exact)
+            sums = rough.astype(float)
+            sums[:, remote] = exact
+            sums += intercepts[:, None]
         return sums.T / len(self.models[0]) * self.sigmoids[:, 0] + self.sigmoids[:, 1]
 
     @cached_property

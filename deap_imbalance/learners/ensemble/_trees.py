@@ -10,7 +10,7 @@ import numpy as np
 from ..._compiled import compiled
 
 # Rows that go down a tree together, so that none waits for its own last step.
-_ABREAST = 16
+_ABREAST = 256
 
 
 @compiled
@@ -103,25 +103,26 @@ def vote(
     out: np.ndarray,
 ) -> None:
     """Fill `out` with each row's mean vote."""
-    nodes = np.empty(_ABREAST, np.uint64)
+    # Unsigned indices skip the wrap-around.
+    rows, nodes = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.uint32)
+    reached = np.empty(_ABREAST, np.uint32)
+    out.fill(0)
     for start in range(0, len(X), _ABREAST):
         size = min(_ABREAST, len(X) - start)
-        for t in range(size):
-            out[start + t] = 0.0
         for root in range(trees):
             for t in range(size):
-                nodes[t] = root
-            moved = True
-            while moved:
-                moved = False
-                for t in range(size):  # With no branch, and unsigned to skip the wrap-around.
-                    node = nodes[t]
-                    is_split = feature[node] >= 0
-                    value = X[np.uint64(start + t), np.uint64(feature[node] * is_split)]
-                    child = np.uint64(left[node] + (value > threshold[node]))
-                    nodes[t] = node + (child - node) * np.uint64(is_split)
-                    moved |= is_split
+                rows[t], nodes[t], reached[t] = t, root, root
+            descending = size if feature[root] >= 0 else 0
+            while descending:
+                kept = np.uint64(0)
+                for t in range(descending):  # With no branch: a row at a leaf is written over.
+                    row, node = rows[t], nodes[t]
+                    value = X[np.uint64(start) + row, np.uint32(feature[node])]
+                    child = np.uint32(left[node] + (value > threshold[node]))
+                    rows[kept], nodes[kept], reached[row] = row, child, child
+                    kept += np.uint64(feature[child] >= 0)
+                descending = np.int64(kept)
             for t in range(size):
-                out[start + t] += threshold[nodes[t]]
-        for t in range(size):
-            out[start + t] /= trees
+                out[start + t] += threshold[reached[t]]
+    for t in range(len(X)):
+        out[t] /= trees

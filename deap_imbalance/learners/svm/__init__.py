@@ -2,6 +2,7 @@
 
 from ._committee import NO_KERNEL, SVMCommittee, SVMTrainer, single
 from ._kernel import add_decisions
+from ._rough import rough_sums
 from ._smo import solve, solver_cache
 
 __all__: list[str] = []

@@ -13,7 +13,7 @@ from ..._memory import MEGABYTE
 from .._voting import Outputs
 from ._kernel import add_cached_decisions, add_decisions, fill_kernel
 from ._lanes import LANES
-from ._rough import rough_decisions
+from ._rough import ERROR, rough_sums
 from ._smo import solve_pairs, solver_cache
 
 NO_KERNEL = np.empty((0, 0), np.float32)
@@ -113,10 +113,11 @@ class SVMCommittee:
 
     def _signed(self, X: np.ndarray) -> np.ndarray:
         """Return numbers with the signs of the `decisions`."""
-        with np.errstate(all="ignore"):  # A row that overflows is in doubt.
-            sums, doubtful = rough_decisions(
-                *self._by_point, self.intercepts, self.gamma, single(X)
-            )
+        *_, machines, weights = self._by_point
+        sums, remoteness = rough_sums(*self._by_point, self.gamma, False, single(X))
+        sums += self.intercepts[:, None].astype(np.float32)
+        margins = ERROR * np.bincount(machines, np.abs(weights)).max() * remoteness
+        doubtful = ~(np.abs(sums).min(axis=0) > margins)  # So is a NaN, after an overflow.
         sums[:, doubtful] = np.sign(self.decisions(X[doubtful]))
         return sums
 

@@ -1,8 +1,8 @@
-"""RBF decisions to about five digits, for when only their signs count.
+"""Kernel sums to about six digits, in half the time of the exact ones.
 
-A squared distance is expanded so that each feature costs one fused multiply-add, and sums stay in
-single precision. The last digits then depend on the processor, so a decision near 0 is computed
-again exactly, and the signs are always those of the exact ones.
+A distance is expanded so that each feature costs one fused multiply-add, and sums stay in single
+precision. The last digits then depend on the processor, though not on the other rows. So nothing
+that steers evolution may use more than a sign that is beyond doubt.
 """
 
 from typing import Any
@@ -14,33 +14,38 @@ from ..._compiled import compiled, inlined
 from ._kernel import ROUNDER, aligned, blocked
 from ._lanes import LANES, load, power_of_two, store
 
-# The error allowed for in a kernel value near the origin: about 100 times what is seen in a sum.
-_ERROR = 2.0**-20
+ERROR = 2.0**-20
 _LOWEST_EXPONENT = np.float32(-80)
 _SERIES = Chebyshev.interpolate(np.exp2, 5, domain=[-0.5, 0.5]).convert(kind=Polynomial)
 _C0, _C1, _C2, _C3, _C4, _C5 = _SERIES.coef.astype(np.float32)
 
 
-def rough_decisions(
+@np.errstate(all="ignore")
+def rough_sums(
     points: np.ndarray,
     ends: np.ndarray,
     machines: np.ndarray,
     weights: np.ndarray,
-    intercepts: np.ndarray,
     gamma: np.float32,
+    laplace: bool,
     X: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return machines x rows of decisions, and the rows where the sign of one is in doubt."""
+    """Return the machines x rows that `add_decisions` would add, and each row's remoteness.
+
+    A kernel value is off by less than `ERROR` times the remoteness, which is 1 at the origin.
+    """
     scale, spare = np.float32(gamma * np.log2(np.e)), (0, -len(points) % 4)
     points, ends = np.pad(points, [spare, (0, 0)]), np.pad(ends, spare, "edge")
-    offsets = [-scale * np.einsum("ij,ij->i", rows, rows) for rows in (points, X)]
+    if laplace:  # |a - b| = 2 max(a, b) - a - b
+        offsets, sizes = [scale * rows.sum(axis=1) for rows in (points, X)], np.abs(X).sum(axis=1)
+    else:  # (a - b)**2 = a**2 + b**2 - 2ab
+        norms, sizes = (np.square(rows).sum(axis=1) for rows in (points, X))
+        points, offsets = 2 * scale * points, [-scale * norms, -scale * sizes]
     padded = np.pad(offsets[1], (0, -len(X) % LANES))
-    out = np.empty((len(intercepts), len(X)), np.float32)
+    out = np.empty((machines.max() + 1, len(X)), np.float32)
     sparse = ends, machines, weights.astype(np.float32)
-    _sums(2 * scale * points, offsets[0], *sparse, X, padded, out)
-    out += intercepts[:, None].astype(np.float32)
-    margins = _ERROR * np.bincount(machines, np.abs(weights)).max() * (1 - offsets[1])
-    return out, np.flatnonzero(~(np.abs(out).min(axis=0) > margins))
+    _sums(points, offsets[0], *sparse, laplace, -2 * scale, X, padded, out)
+    return out, 1 + scale * sizes
 
 
 @inlined
@@ -68,6 +73,8 @@ def _sums(
     ends: np.ndarray,
     machines: np.ndarray,
     weights: np.ndarray,
+    laplace: bool,
+    slope: np.float32,
     X: np.ndarray,
     row_offsets: np.ndarray,
     out: np.ndarray,
@@ -81,7 +88,11 @@ def _sums(
             offset = load(row_offsets, start)
             a, b = offset + point_offsets[p], offset + point_offsets[p + 1]
             c, d = offset + point_offsets[p + 2], offset + point_offsets[p + 3]
-            for f in range(features):
+            for f in range(features if laplace else 0):
+                x = load(blocks, f * LANES)
+                a, b = a + max(x, points[p, f]) * slope, b + max(x, points[p + 1, f]) * slope
+                c, d = c + max(x, points[p + 2, f]) * slope, d + max(x, points[p + 3, f]) * slope
+            for f in range(0 if laplace else features):
                 x = load(blocks, f * LANES)
                 a, b = a + x * points[p, f], b + x * points[p + 1, f]
                 c, d = c + x * points[p + 2, f], d + x * points[p + 3, f]
