@@ -29,6 +29,7 @@ class _MOGASamp(EvolvingEstimator):
     C: float = 1.0
     gamma: float | None = None
     cache_size: float = 256
+    scored_rows: int | None = None
     keep_copies: bool = False
     positive: Any = None
     n_jobs: int | None = None
@@ -59,7 +60,7 @@ class MOGASampClassifier(_MOGASamp, EvolvingClassifier):
     crossover_rate, mutation_rate : float, default=1.0 and 0.05
     target : float or None, default=1.0
         Stop once a member's first objective reaches this.
-    objectives, sample_share, C, gamma, cache_size, keep_copies
+    objectives, sample_share, C, gamma, cache_size, scored_rows, keep_copies
         See `deap_imbalance.toolboxes.balanced_samples`.
     positive : label, optional
         The class of interest; by default the rarest.

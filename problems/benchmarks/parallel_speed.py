@@ -1,23 +1,21 @@
-"""Time two workers against a serial run, and estimate larger pools from what is measured.
+"""Time two workers against a serial run.
 
     python -m problems.benchmarks.parallel_speed
 
-Needs two idle cores. Prints Markdown tables, and exits with 1 if two workers are less than 1.7
+Needs two idle cores. Prints Markdown tables, and exits with 1 if two workers are less than 1.8
 times as fast as one process on either heavy job, or if any history differs from the serial one.
 A shared machine's speed drifts, so serial and parallel runs take turns, and medians count.
 """
 
 import argparse
 import json
-import math
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import cycle, islice
-from statistics import mean, median
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -29,7 +27,7 @@ from threadpoolctl import threadpool_limits
 from deap_imbalance import evolve, toolboxes
 from deap_imbalance.parallel import LocalPool, ScoopPool, batch_map, scoop_map
 
-TARGET = 1.7
+TARGET = 1.8
 POPULATION = 40
 POOLS = {"`--jobs 2`": LocalPool, "`--scoop 2`": ScoopPool}
 RARE_SHARE = 772 / 80_772  # As in the heartbeat problem.
@@ -132,26 +130,6 @@ def spread(speeds: list[float]) -> str:
     return f"{median(speeds):.2f}" + f" ({min(speeds):.1f}-{max(speeds):.1f})" * (len(speeds) > 1)
 
 
-def estimate(job: Job, population: int, serial: float, cost: float) -> list[str]:
-    """Estimate a generation as: the caller's own work + one worker's members + every message."""
-    toolbox = job.toolbox()
-    samples = toolbox.population(6)
-    alone = mean(seconds(toolbox.evaluate, sample) for sample in samples)
-    known = batch_map(toolbox.evaluate, samples)
-    toolbox.register("map", lambda _, items: list(islice(cycle(known), len(items))))
-    start = time.perf_counter()
-    history = evolve(toolbox, population, job.generations, random_state=0).history
-    own = (time.perf_counter() - start) / len(history)
-    members = math.ceil(mean(each.evaluations for each in history))
-
-    one = serial / len(history) if population == POPULATION else own + members * alone
-    cells = [f"{job}, population {population}", f"{own:.3f} s", f"{alone:.3f} s", f"{one:.2f} s"]
-    for workers in 64, 512:
-        many = own + math.ceil(members / workers) * alone + members * cost
-        cells.append(f"{many:.2f} s ({one / many:.0f}x)")
-    return cells
-
-
 def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
     print(f"{title}\n")
     for row in (header, ["---"] * len(header), *rows):
@@ -164,6 +142,7 @@ def main() -> int:
     parser.add_argument("--rows", type=int, default=80_772, help="of the largest table")
     parser.add_argument("--generations", type=int, default=10)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--quick", action="store_true", help="only the largest table of SVMs")
     parser.add_argument("--under-scoop", action="store_true", help=argparse.SUPPRESS)
     args = parser.parse_args()
     svms = Job(args.rows, args.generations)
@@ -172,6 +151,7 @@ def main() -> int:
         return 0
     forests = Job(args.rows // 8, args.generations // 2, forest=True)
     jobs = [*(Job(args.rows // part, args.generations) for part in (40, 8, 3)), svms, forests]
+    jobs = [svms] if args.quick else jobs
 
     threadpool_limits(1)
     warm_up(batch_map)
@@ -184,7 +164,7 @@ def main() -> int:
             costs[name] = task_cost(pool, 0), task_cost(pool, args.rows)
         for job in jobs:
             serial[job], speeds[job] = race(job, pools, args.rounds)
-    speeds[svms] |= under_stock_scoop(svms)
+    speeds[svms] |= {} if args.quick else under_stock_scoop(svms)
 
     overheads, by_size = [], {job: serial[job] for job in jobs if not job.forest}
     for name, (opening, loading) in start_ups.items():
@@ -203,16 +183,8 @@ def main() -> int:
     )
     header = ["Pool", "Opening", "Loading libraries", "Empty task", f"Task of {args.rows:,} bytes"]
     print_table("Overheads:", [*header, "A cold pool pays from"], overheads)
-    print_table(
-        "Seconds a generation on SCOOP workers (an estimate, not a measurement):",
-        ["Job", "Caller's own work", "One member", "Serial", "64 workers", "512 workers"],
-        [
-            estimate(job, population, serial[job], costs["`--scoop 2`"][1])
-            for job, population in ((svms, POPULATION), (forests, POPULATION), (forests, 512))
-        ],
-    )
-    slowest = min(median(speeds[job][name]) for name in POOLS for job in (svms, forests))
-    print(f"Least speed-up of a pool on the last two jobs: {slowest:.2f} (target {TARGET}).")
+    slowest = min(median(speeds[job][name]) for name in POOLS for job in jobs[-2:])
+    print(f"Least speed-up of a pool on the heavy jobs: {slowest:.2f} (target {TARGET}).")
     return 0 if slowest >= TARGET else 1
 
 

@@ -49,12 +49,17 @@ def bundled() -> dict:
     return {"s": np.exp(np.log(times).mean())}
 
 
-def million() -> dict:
+def million(**options) -> dict:
     MOGASampClassifier(cache_size=0, generations=1).fit(*heartbeats(200, 20, 0))
-    seconds = best((model := MOGASampClassifier(random_state=0)).fit, *heartbeats(10**6, 772, 0))
+    model = MOGASampClassifier(random_state=0, **options)
+    seconds = best(model.fit, *heartbeats(10**6, 772, 0))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     X, y = heartbeats(20_000, 772, 1)
     return {"s": seconds, "MB": peak, "accuracy": balanced_accuracy_score(y, model.predict(X))}
+
+
+def million_drawn() -> dict:
+    return million(scored_rows=50_000)
 
 
 def mogasamp_classes() -> dict:
@@ -83,6 +88,7 @@ MEASURES = {
     "ensemble-classes": (ensemble_classes, 1, "at most 12 times two classes"),
     "ensemble-predict": (ensemble_predict, 1, "4 times as fast"),
     "million": (million, 1, "4 times as fast, no more memory"),
+    "million-drawn": (million_drawn, 1, "the same, with scored_rows=50,000"),
 }
 
 
@@ -139,8 +145,9 @@ def main() -> None:
         found: dict[str, list] = {"release": [], "today": []}
         for turn in range(MEASURES[name][1]):
             for side, package in ("release", release), ("today", ROOT):
-                if not (cell := args.out / f"{name}-{side}-{turn}.json").exists():
-                    result = python("-m", __spec__.name, name, "--here", package=package)
+                job = name.removesuffix("-drawn") if side == "release" else name
+                if not (cell := args.out / f"{job}-{side}-{turn}.json").exists():
+                    result = python("-m", __spec__.name, job, "--here", package=package)
                     cell.write_text(json.dumps(json.loads(result)))
                 found[side].append(json.loads(cell.read_text()))
         least = {side: pd.DataFrame(cells).min() for side, cells in found.items()}

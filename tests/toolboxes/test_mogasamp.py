@@ -110,3 +110,16 @@ def test_an_operator_that_breaks_a_rule_of_samples_is_told_which():
         toolbox.evaluate([validating, *sample[1:]])
     with pytest.warns(UserWarning, match="holds a row twice"):
         toolbox.evaluate([sample[1], *sample[1:]])
+
+
+def test_members_can_be_scored_on_a_fixed_draw_of_rows():
+    X, y = make_classification(600, 5, weights=[0.9], random_state=0)
+    whole, drawn, ample = (balanced_samples(X, y, scored_rows=n) for n in (None, 100, 600))
+    sample, rows = whole.individual(), drawn.inputs["scored_rows"]
+    assert np.bincount(y[rows]).tolist() == [100, y.sum()]
+    wrong = whole.evaluate(sample).outputs
+    assert (drawn.evaluate(sample).outputs == wrong[rows]).all()
+    outside = np.setdiff1d(rows, sample)
+    expected = balanced_accuracy_score(y[outside], (y ^ wrong)[outside])
+    assert drawn.evaluate(sample)[0] == pytest.approx(expected)
+    assert ample.evaluate(sample) == whole.evaluate(sample)

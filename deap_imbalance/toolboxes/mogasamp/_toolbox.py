@@ -16,7 +16,7 @@ import numpy as np
 from deap.base import Toolbox
 from sklearn.base import is_classifier
 
-from ..._checks import check_positive, check_rate
+from ..._checks import check_count, check_positive, check_rate
 from ...base import Evaluation, Individual
 from ...data import Schema, prepare, split
 from ...learners import FittedModel, LearnerTrainer, MajorityVote
@@ -132,16 +132,20 @@ class _Evaluator:
     originals: np.ndarray
     held_out: np.ndarray | None  # The rows of the groups that no sample may draw from.
     validates: np.ndarray  # The rows that score a sample which does not hold them.
+    scored: np.ndarray | None  # The only rows that members are applied to, if not all.
 
     def __call__(self, individual: Sequence[int]) -> Evaluation:
         return self.batch([individual])[0]
 
     def batch(self, individuals: Sequence[Sequence[int]]) -> list[Evaluation]:
         samples = self._samples(individuals, balanced=True)
-        predicted, probabilities = self.trainer.outputs(
-            samples, probabilities=self.objectives.needs_scores
-        )
-        return self._score(individuals, samples, predicted, probabilities)
+        needs_scores = self.objectives.needs_scores
+        if self.scored is None:
+            outputs = self.trainer.outputs(samples, probabilities=needs_scores)
+        else:
+            rows = self.trainer.X[self.scored]
+            outputs = self.trainer.fit(samples).outputs(rows, probabilities=needs_scores)
+        return self._score(individuals, samples, *outputs)
 
     def _spread(self, individuals: list[Any], map: Map, n_workers: int) -> list[Evaluation]:
         """Give each worker some members to fit, and then some rows to apply them all to.
@@ -150,7 +154,8 @@ class _Evaluator:
         With few members to a worker there is little to share, and the committee is dear to send.
         """
         computes_kernel = isinstance(self.trainer, SVMTrainer) and not self.trainer.keeps_kernel
-        if not computes_kernel or self.objectives.needs_scores or len(individuals) < 2 * n_workers:
+        labels_all_rows = self.scored is None and not self.objectives.needs_scores
+        if not computes_kernel or not labels_all_rows or len(individuals) < 2 * n_workers:
             return map(individuals)
         samples = self._samples(individuals, balanced=True)
         groups = [samples[span] for span in equal_batches(len(samples), n_workers)]
@@ -178,6 +183,8 @@ class _Evaluator:
         validation = np.tile(self.validates, (len(samples), 1))
         for outside, rows in zip(validation, samples, strict=True):
             outside[self.originals[rows]] = False
+        if self.scored is not None:
+            validation = validation[:, self.scored]
         return self.objectives.evaluate(predicted, probabilities, validation, genomes=individuals)
 
     def answer(self, individuals: Sequence[Sequence[int]], Z: np.ndarray) -> Any:
@@ -226,6 +233,7 @@ def balanced_samples(
     C: float = 1.0,
     gamma: float | None = None,
     cache_size: float = 256,
+    scored_rows: int | None = None,
     keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
@@ -250,6 +258,10 @@ def balanced_samples(
     cache_size : float, default=256
         Megabytes for the table's kernel, and as many for the solver's. Past that, blocks are
         computed as needed, with the same result.
+    scored_rows : int, optional
+        Score members on a fixed draw of at most this many rows of each class, which is much
+        faster on a large table. The paper scores on all. Precision and its kin then suit the
+        draw's class ratio, and not the table's.
     keep_copies : bool, default=False
         Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
     groups : array-like of shape (rows,), optional
@@ -258,7 +270,7 @@ def balanced_samples(
     positive : label, optional
         The class that wins a tied vote; by default the rarest.
     random_state : int, default=0
-        Chooses the held-out groups.
+        Chooses the held-out groups and the scored rows.
 
     Returns
     -------
@@ -292,8 +304,12 @@ def balanced_samples(
     # Rounded first, lest 0.9 * 70 come out just under 63.
     size = max(1, min(math.floor(round(sample_share * smallest, 9)), smallest - 1))
 
-    scoring = Objectives(objectives, training.y, positive=schema.positive)
-    evaluator = _Evaluator(trainer, scoring, schema, training.originals, held_out, validates)
+    scored = None if scored_rows is None else _draw(training.y, scored_rows, random_state)
+    y_scored = training.y if scored is None else training.y[scored]
+    scoring = Objectives(objectives, y_scored, positive=schema.positive)
+    evaluator = _Evaluator(
+        trainer, scoring, schema, training.originals, held_out, validates, scored
+    )
     container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
     inputs = {"learner": learner, "objectives": objectives, "sample_share": sample_share}
     inputs |= {"C": float(C), "gamma": gamma and float(gamma), "validation groups": held_out}
@@ -303,7 +319,7 @@ def balanced_samples(
         rescore=partial(scoring.rescore, evaluate=evaluator),
         objective_names=scoring.names,
         weights=scoring.weights,
-        inputs=data_inputs(training) | inputs,
+        inputs=data_inputs(training) | inputs | {"scored_rows": scored},
     )
     toolbox.class_rows = class_rows
     toolbox.memory = _memory(evaluator, size)
@@ -313,6 +329,13 @@ def balanced_samples(
     toolbox.register("combine", evaluator.combine)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     return toolbox
+
+
+def _draw(y: np.ndarray, most: int, random_state: int | None) -> np.ndarray:
+    check_count("scored_rows", most, 1)
+    rng = np.random.default_rng(as_seed(random_state))
+    drawn = [rng.permutation(np.flatnonzero(y == code))[:most] for code in range(y.max() + 1)]
+    return np.sort(np.concatenate(drawn))
 
 
 def _memory(evaluator: _Evaluator, size: int) -> tuple[float, float]:
