@@ -77,16 +77,18 @@ def main() -> None:
     parser.add_argument("--out", type=Path, help="study folder")
     parser.add_argument("--jobs", type=int, help="worker processes")
     parser.add_argument("--seed", type=int, default=0, help="of the methods; the folds are fixed")
+    parser.add_argument("--no-peers", action="store_true", help="only ours, evolved and random")
     args = parser.parse_args()
     args.out = args.out or Path("results", f"ensemble-{args.collection}")
 
     tasks = {name: _tasks.task(name) for name in getattr(_tasks, args.collection.upper()).split()}
     splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
+    methods = ours() if args.no_peers else peers() | ours()
     with threadpool_limits(1):
-        results = run(peers() | ours(), tasks, args, splits=splits)
+        results = run(methods, tasks, args, splits=splits)
 
     means = {metric: results.means(metric) for metric in METRICS}
-    table = pd.DataFrame(index=[*peers(), *ours()])
+    table = pd.DataFrame(index=list(methods))
     for metric, scores in means.items():
         ranks = scores.drop(columns=RANDOM).rank(axis="columns", ascending=False).mean()
         ranks = ranks.map(" ({:.1f})".format).reindex(table.index, fill_value="")
@@ -94,11 +96,14 @@ def main() -> None:
     table["fit, s"] = (seconds := results.means("fit_seconds").mean()).map("{:.2f}".format)
     print_table(f"Means over {len(tasks)} sets, with mean ranks", table)
 
+    print_table("What evolution adds", contrast(means, [RANDOM] * 3).drop(columns="against"))
+    if args.no_peers:
+        return
+
     against_peers = contrast(means, [means[m][list(peers())].mean().idxmax() for m in METRICS])
     if args.collection in TARGETS:
         against_peers["target"] = [f"{target:+}" for target in TARGETS[args.collection]]
     print_table("Against the best peer", against_peers)
-    print_table("What evolution adds", contrast(means, [RANDOM] * 3).drop(columns="against"))
     print(f"\nA fit takes {seconds[OURS] / seconds[GRID]:.2f} times as long as the grid search")
 
 
