@@ -20,6 +20,7 @@ nav:
   - Methods:
       - ensemble.md
       - scorecard.md
+      - features.md
       - mogasamp.md
       - ddae.md
       - search.md

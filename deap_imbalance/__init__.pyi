@@ -18,6 +18,7 @@ from .base import Fitness as Fitness
 from .base import Individual as Individual
 from .estimators import EvolvedDDAEClassifier as EvolvedDDAEClassifier
 from .estimators import EvolvedEnsembleClassifier as EvolvedEnsembleClassifier
+from .estimators import EvolvedFeatureSelector as EvolvedFeatureSelector
 from .estimators import MOGASampClassifier as MOGASampClassifier
 from .estimators import MOGASampSampler as MOGASampSampler
 from .estimators import ParetoSearchCV as ParetoSearchCV

@@ -43,8 +43,8 @@ def _figures(
         yield "held-out-front", plotting.held_out_front(history)
     if len(history.objectives) > 2:
         yield "parallel-coordinates", plotting.parallel_coordinates(history)
-    if card is not None:
-        yield "sizes", plotting.sizes(card["front"], card["size"])
+    if sized := card or (results and results[0].get("selection")):
+        yield "sizes", plotting.sizes(sized["front"], sized["size"])
     if results is None or results[0]["test"] is None:
         return
     summary, scores = results

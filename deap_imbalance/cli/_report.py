@@ -54,6 +54,10 @@ def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | N
             name = METRICS[key.replace("_beta", "1")].title or key
             lines.append(f"  {name:<19}{'undefined' if test[key] is None else f'{test[key]:.3f}'}")
         lines += ["", *_confusion(test["confusion_matrix"], classes)]
+    if "selection" in summary:
+        lines += ["", "Selected columns, and how often a search without some rows also chose each"]
+        stability = summary["selection"]["stability"]
+        lines += [f"  {stability[name]:4.0%}  {name}" for name in stability]
     return "\n".join(lines)
 
 

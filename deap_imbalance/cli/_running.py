@@ -142,6 +142,15 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "front_size": len(model.front_),
         "hypervolume": _hypervolumes(model.history_),
         "test": test,
+    } | ({"selection": _selection(model)} if hasattr(model, "stability_") else {})
+
+
+def _selection(selector: Any) -> dict[str, Any]:
+    return {
+        "size": selector.size_,
+        "stability": selector.stability_.to_dict(),
+        "front": selector.front_.round(6).to_dict("list"),
+        "searches": selector.searches_,
     }
 
 

@@ -9,6 +9,7 @@ __all__ = [
     "METHODS",
     "EvolvedDDAEClassifier",
     "EvolvedEnsembleClassifier",
+    "EvolvedFeatureSelector",
     "EvolvingClassifier",
     "MOGASampClassifier",
     "MOGASampSampler",

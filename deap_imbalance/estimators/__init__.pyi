@@ -1,6 +1,7 @@
 from ._base import EvolvingClassifier as EvolvingClassifier
 from ._ddae import EvolvedDDAEClassifier as EvolvedDDAEClassifier
 from ._ensemble import EvolvedEnsembleClassifier as EvolvedEnsembleClassifier
+from ._features import EvolvedFeatureSelector as EvolvedFeatureSelector
 from ._methods import METHODS as METHODS
 from ._methods import Method as Method
 from ._methods import method_named as method_named

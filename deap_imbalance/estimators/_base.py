@@ -125,11 +125,11 @@ class EvolvingEstimator(BaseEstimator):
             evolution = evolve(
                 toolbox, **options, random_state=seed, callback=callback, checkpoint=checkpoint
             )
-        self.history_ = evolution.history
-        last = evolution.history[-1]
-        values = pd.DataFrame(last.values, columns=list(evolution.history.objectives))
-        self.front_ = values[last.ranks == 0].rename_axis("individual")
-        self._finish(toolbox, evolution)
+            self.history_ = evolution.history
+            last = evolution.history[-1]
+            values = pd.DataFrame(last.values, columns=list(evolution.history.objectives))
+            self.front_ = values[last.ranks == 0].rename_axis("individual")
+            self._finish(toolbox, evolution)
         return self
 
     def __sklearn_tags__(self) -> Tags:

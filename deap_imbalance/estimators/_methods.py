@@ -78,6 +78,11 @@ METHODS = {
         "a few rules with whole points, to apply by hand",
         "evolved-scorecard",
     ),
+    "features": Method(
+        f"{__package__}:EvolvedFeatureSelector",
+        "a few of the columns, and a classifier on them",
+        "evolved-features",
+    ),
 }
 """The methods by name. A run folder can name no other."""
 

@@ -60,11 +60,13 @@ def _from_card(run: RunFolder, settings: Settings) -> Any:
     return model.set_params(**settings.parameters)
 
 
-def fit_rows(settings: Settings, rows: Rows, **options: Any) -> Any:
+def fit_rows(settings: Settings, rows: Rows, searches: Any = None, **options: Any) -> Any:
     """Fit a run's method to its training rows. Every command gets its model this way."""
     X, y = rows.table(rows.train), rows.named(rows.labels[rows.train])
     model = METHODS[method_named(settings.method)].build(**settings.parameters)
     model._is_a_run = True
+    if searches:
+        model._stored_searches = searches
     return model.fit(X, y, groups=rows.groups, **options)
 
 
@@ -76,7 +78,8 @@ def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
             "continue it with 'deap-imbalance resume'"
         )
     checkpoint = Checkpoint(run.path, read_only=True)
-    model = _from_card(run, settings) or fit_rows(settings, rows, checkpoint=checkpoint)
+    searches = results[0].get("selection", {}).get("searches")
+    model = _from_card(run, settings) or fit_rows(settings, rows, searches, checkpoint=checkpoint)
     then, now = results[1], Scores.of(model, rows.table(rows.test))
     changed = np.count_nonzero(now.predicted != then.predicted)
     gap = np.abs(now.probabilities - then.probabilities).max(initial=0)

@@ -1,6 +1,7 @@
 from ._base import FittedModel as FittedModel
 from ._sklearn import LearnerTrainer as LearnerTrainer
 from ._sklearn import class_probabilities as class_probabilities
+from ._sklearn import seeded as seeded
 from ._voting import MajorityVote as MajorityVote
 from ._voting import Outputs as Outputs
 from .c45 import C45Classifier as C45Classifier

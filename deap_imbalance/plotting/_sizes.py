@@ -19,7 +19,7 @@ def sizes(front: Any, picked: int | None = None, *, ax: Sequence[Axes] | None = 
     Parameters
     ----------
     front : DataFrame or dict of lists
-        A scorecard's ``front_``.
+        A scorecard's or a feature selector's ``front_``.
     picked : int, optional
         A size to mark, such as ``size_``.
     ax : two Axes, optional

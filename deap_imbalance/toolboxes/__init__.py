@@ -9,6 +9,7 @@ __all__ = [
     "balanced_samples",
     "block_partitions",
     "ensemble_members",
+    "feature_subsets",
     "hyperparameters",
     "scorecards",
 ]

@@ -1,5 +1,6 @@
 from . import ddae as ddae
 from . import ensemble as ensemble
+from . import features as features
 from . import mogasamp as mogasamp
 from . import partitions as partitions
 from . import recipes as recipes
@@ -8,6 +9,7 @@ from . import scorecard as scorecard
 from . import search as search
 from .ddae import block_partitions as block_partitions
 from .ensemble import ensemble_members as ensemble_members
+from .features import feature_subsets as feature_subsets
 from .mogasamp import balanced_samples as balanced_samples
 from .scorecard import scorecards as scorecards
 from .search import hyperparameters as hyperparameters

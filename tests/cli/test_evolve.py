@@ -121,8 +121,9 @@ def test_every_method_evolves_resumes_predicts_and_plots(
     pd.testing.assert_frame_equal(predicted, scores, check_names=False)
     assert "no longer" not in said.err
 
+    own = {"sizes.png"} if method in ("scorecard", "features") else set()
     assert set(command("plot run").out.split()) == {
-        str(RUN / n) for n in OF_EVOLUTION | OF_THE_TEST
+        str(RUN / n) for n in OF_EVOLUTION | OF_THE_TEST | own
     }
     assert names(RUN) >= OF_EVOLUTION | OF_THE_TEST
 

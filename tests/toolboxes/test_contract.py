@@ -24,6 +24,7 @@ KINDS = {
     "partitions": toolboxes.block_partitions,
     "recipes": toolboxes.ensemble_members,
     "scorecards": toolboxes.scorecards,
+    "features": toolboxes.feature_subsets,
     "search": partial(
         toolboxes.hyperparameters,
         space={"sampler": AnySampler(["SMOTE", "RandomUnderSampler"])},

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...data import TrainingSet, split
+from ...data import TrainingSet
 from ...learners.ensemble import Calibration
 from ...learners.scorecard import BinnedRows, Card, Conditions, Scorecard
 from .._held_out import held_out_codes
+from .._sizes import turns
 from .._thresholds import class_weights
 from ._operators import best_by_size, size
 
@@ -29,7 +30,7 @@ class Cards:
         classes = list(range(len(self._counts)))
         drawn = [rng.permutation(np.flatnonzero(training.y == each)) for each in classes]
         sample = np.sort(np.concatenate([rows[:_MOST_ROWS] for rows in drawn]))
-        self._turns = _turns(training, rng)[sample]
+        self._turns = turns(training, rng)[sample]
         self._is_fitted = ~training.is_copy[sample]
         self._is_fitted[np.unique(training.originals[sample], return_index=True)[1]] = True
 
@@ -102,15 +103,3 @@ class Cards:
         probabilities = card.predict_proba(self._columns)
         weights = class_weights(probabilities, y, counts, self.schema.positive, *self._aim)
         return Scorecard(self.schema, replace(card, class_weights=weights))
-
-
-def _turns(training: TrainingSet, rng: np.random.Generator) -> np.ndarray:
-    """Number the groups, or else the original rows, class by class in a random order."""
-    units = training.originals
-    if training.groups is not None:
-        split(training.schema.classes[training.y], 0.5, groups=training.groups)  # Or refuse.
-        units = training.groups[units]
-    _, units = np.unique(units, return_inverse=True)
-    rarest = np.full(units.max() + 1, len(training.schema.classes))
-    np.minimum.at(rarest, units, np.argsort(training.schema.rarity)[training.y])
-    return np.argsort(np.lexsort((rng.random(len(rarest)), rarest)))[units]

@@ -5,7 +5,6 @@ A genome is a sorted list of rules, and a rule a sorted tuple of one to three co
 
 import random
 from bisect import bisect
-from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...learners.scorecard import Rules
+from .._sizes import select_by_size
 
 _EXCHANGE = 0.3
 _MOVES = {
@@ -123,19 +123,6 @@ class Operators:
             valid.remove(random.choice(valid))
         card[:] = valid or [(self._draw(),)]
         return card
-
-
-def select_by_size(individuals: Sequence[Any], k: int) -> list[Any]:
-    """Keep the best card of each size, then the second best, and so on.
-
-    Unlike a Pareto ranking, this keeps a large card while a smaller one is still ahead of it.
-    """
-    places: Counter[int] = Counter()
-    ranked = []
-    for individual in sorted(individuals, key=lambda each: each.fitness.wvalues, reverse=True):
-        places[own := size(individual)] += 1
-        ranked.append((places[own], individual))
-    return [individual for _, individual in sorted(ranked, key=lambda pair: pair[0])[:k]]
 
 
 def best_by_size(individuals: Sequence[Any]) -> list[Any]:

@@ -12,9 +12,10 @@ from ...data import prepare
 from ...learners.scorecard import MOST_RULES, BinnedRows, Rules
 from ...tools import as_seed
 from .._common import data_inputs, new_toolbox
+from .._sizes import select_by_size
 from .._thresholds import check_threshold
 from ._cards import Cards
-from ._operators import Operators, select_by_size, size
+from ._operators import Operators, size
 
 
 @dataclass(frozen=True, eq=False)

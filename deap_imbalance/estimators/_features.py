@@ -1,0 +1,159 @@
+"""Evolved feature subsets as a selector."""
+
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from deap.base import Toolbox
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._checks import check_count
+from ..algorithms import evolve
+from ..toolboxes.features import at_most, feature_subsets
+from ..tools import Evolution, as_seed
+from ..variants import Variant, as_variant
+from ._base import EvolvingClassifier
+
+_NEARLY = 0.99
+
+
+@dataclass(eq=False, repr=False)
+class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
+    """Selects a few of the original columns, and classifies with them.
+
+    Parameters
+    ----------
+    estimator : classifier, optional
+        Cross-validated on each subset. By default a built-in learner, which is far quicker.
+    max_features : int, default=12
+    max_evaluations : int, default=6000
+        Subsets tried in all. Half go to the search, and half to cross-validating it.
+    variant : str or callable, optional
+        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
+    folds : int, default=5
+        The search is repeated without each of these, for honest scores and for `stability_`.
+    population_size : int, default=24
+    generations : int, optional
+        Stops the search before its evaluations are spent.
+    crossover_rate, mutation_rate : float, default=1.0 and 0.05
+    cv, threshold, cost_ratio, keep_copies, positive
+        See `deap_imbalance.toolboxes.feature_subsets`.
+    n_jobs : int, optional
+        Processes for the evaluations, which pays with an `estimator`. The result is the same.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    size_ : int
+        How many columns are selected: the fewest with 99% of the best cross-validated merit.
+    stability_ : Series
+        For each selected column, the fraction of the folds' searches that chose it at this size.
+    front_ : DataFrame
+        A subset of each size that has support: its ``size``, its cross-validated ``merit``,
+        ``roc_auc`` and ``average_precision``, the same as the search saw them (``training_...``),
+        and its ``features``.
+    searches_ : dict
+        The subsets, as positions, that were found on ``"all"`` rows and without each of the
+        ``"folds"``; and the ``"evaluations"`` that this took.
+    evaluations_ : int
+        Those in `history_`, and those of the folds' searches.
+    history_ : deap_imbalance.tools.History
+    model_ : deap_imbalance.learners.FittedModel
+    classes_ : ndarray
+
+    Notes
+    -----
+    `predict_proba` is calibrated to the real class shares, so a rare class is seldom its argmax.
+    `predict` follows `decision_function`, which is centred on the threshold.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(300, 8))
+    >>> selector = EvolvedFeatureSelector(max_features=2, max_evaluations=400, random_state=0)
+    >>> selector.fit(X, X[:, 3] + X[:, 7] > 1.5).get_feature_names_out()
+    array(['x3', 'x7'], dtype=object)
+    """
+
+    make_toolbox = staticmethod(feature_subsets)
+
+    estimator: Any = None
+    max_features: int = 12
+    _: KW_ONLY
+    max_evaluations: int | None = 6000
+    variant: Variant | str | None = None
+    folds: int = 5
+    cv: int = 3
+    threshold: str = "balanced_accuracy"
+    cost_ratio: float | None = None
+    population_size: int = 24
+    generations: int | None = None
+    crossover_rate: float = 1.0
+    mutation_rate: float = 0.05
+    keep_copies: bool = False
+    positive: Any = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def pick(self, size: int) -> Self:
+        """Return a fitted selector of at most this many columns. Nothing is refitted."""
+        check_is_fitted(self, "model_")
+        check_count("size", size, len(self.searches_["all"][0]))
+        return copy(self)._use(size)
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns as they are; of a data frame, as a data frame."""
+        check_is_fitted(self, "model_")
+        if not isinstance(X, pd.DataFrame):
+            # In a list of rows with a text in it, NumPy would turn the numbers into text too.
+            is_rows = isinstance(X, list) and np.ndim(X) == 2
+            return super().transform(pd.DataFrame(X).to_numpy() if is_rows else X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return X.loc[:, self.get_support()]
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self, "model_")
+        return np.isin(np.arange(self.n_features_in_), at_most(self.searches_["all"], self.size_))
+
+    def _loop_options(self) -> dict[str, Any]:
+        check_count("folds", self.folds, 2)
+        options = {"archive": True, "lambda_": 2 * self.population_size}
+        if self.max_evaluations is None:
+            return options
+        check_count("max_evaluations", self.max_evaluations, 2 * self.folds)
+        return options | {"max_evaluations": self.max_evaluations // 2}
+
+    def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
+        # A finished run's folder has them, so that loading it evolves nothing.
+        stored = vars(self).pop("_stored_searches", None)
+        self.searches_ = stored or self._searches(toolbox, evolution.archive)
+        self.evaluations_, subsets = self.searches_["evaluations"], self.searches_["all"]
+        self._models, front = toolbox.validate(subsets, self.searches_["folds"])
+        names = [self._use(len(each)).get_feature_names_out().tolist() for each in subsets]
+        self.front_ = front.assign(features=names).rename_axis("individual")
+        self._use(front["size"][front["merit"] >= _NEARLY * front["merit"].max()].min())
+
+    def _searches(self, toolbox: Toolbox, archive: list[Any]) -> dict[str, Any]:
+        """Search without each fold, at no more length, and return what every search found."""
+        options = self._loop_options() | {"cxpb": self.crossover_rate, "mutpb": self.mutation_rate}
+        found, spent, seed = [], len(archive), as_seed(self.random_state)
+        budget = options.get("max_evaluations", spent * self.folds)
+        for number, fold in enumerate(map(as_variant(self.variant), toolbox.folds(self.folds))):
+            fold.map = toolbox.map
+            options["max_evaluations"] = min((budget + number) // self.folds, len(archive))
+            run = evolve(fold, self.population_size, **options, random_state=seed + number + 1)
+            found.append(fold.consensus(run.archive))
+            spent += len(run.archive)
+        return {"all": toolbox.consensus(archive), "folds": found, "evaluations": spent}
+
+    def _use(self, size: int) -> Self:
+        subset = at_most(self.searches_["all"], size)
+        self.model_ = self._models[self.searches_["all"].index(subset)]
+        self.size_, self.classes_ = len(subset), self.model_.classes_
+        self._copy_input_attributes(self.model_)
+        chosen = [np.isin(subset, at_most(front, self.size_)) for front in self.searches_["folds"]]
+        names = self.get_feature_names_out()
+        self.stability_ = pd.Series(np.mean(chosen, axis=0), names, name="stability")
+        return self

@@ -1,0 +1,6 @@
+"""Subsets of a table's columns."""
+
+from ._subsets import at_most
+from ._toolbox import feature_subsets
+
+__all__ = ["feature_subsets"]

@@ -1,0 +1,148 @@
+"""The toolbox of feature subsets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from deap.base import Toolbox
+from deap.tools import selRandom
+from sklearn.base import is_classifier
+
+from ..._checks import check_count
+from ...base import Evaluation, Individual
+from ...data import Schema, prepare
+from ...learners.features import Labels, Rows
+from ...tools import as_seed
+from .._common import data_inputs, new_toolbox
+from .._held_out import held_out_codes
+from .._sizes import select_by_size
+from .._thresholds import check_threshold
+from ._operators import Operators
+from ._subsets import Subsets, consensus, training_rows
+
+_individual = partial(Individual, weights=(1.0, -1.0))
+
+
+@dataclass(frozen=True, eq=False)
+class _Evaluator:
+    """Gives a subset's merit, out of fold or on held-out rows, and its size."""
+
+    rows: Rows
+    held_out: tuple[np.ndarray, Labels] | None = None
+
+    def __call__(self, subset: Sequence[int]) -> Evaluation:
+        features = self.rows.features
+        usable = {each for each in subset if 0 <= each < len(features) and features[each]}
+        if not 0 < len(usable) == len(subset):  # A user's operator may have made it.
+            raise ValueError(f"a subset lists different usable columns by position, not {subset}")
+        if self.held_out is None:
+            return Evaluation((self.rows.merit(subset), len(subset)))
+        Z, labels = self.held_out
+        return Evaluation((labels.merit(self.rows.fit(subset)(Z)), len(subset)))
+
+
+def feature_subsets(
+    X: Any,
+    y: Any,
+    *,
+    estimator: Any = None,
+    max_features: int = 12,
+    cv: int = 3,
+    threshold: str = "balanced_accuracy",
+    cost_ratio: float | None = None,
+    keep_copies: bool = False,
+    groups: Any = None,
+    positive: Any = None,
+    random_state: int | None = 0,
+) -> Toolbox:
+    """Return the toolbox that evolves subsets of the columns, for a high merit at a small size.
+
+    A genome is a sorted list of columns' positions. Its merit, from 0 to 1, is the squared
+    correlation of a learner's out-of-fold scores with the classes, with rare rows weighted up.
+    At most 2,000 rows of each class are used.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (rows, columns)
+    y : array-like of shape (rows,)
+    estimator : classifier, optional
+        It is given the columns encoded and standardised. By default kernel ridge regression on
+        ranks, which leaves out one row at a time and is far quicker.
+    max_features : int, default=12
+    cv : int, default=3
+        The folds that score a subset, with an `estimator` or with `groups`.
+    threshold : {"balanced_accuracy", "g_mean", "f1", "accuracy"}, default="balanced_accuracy"
+        The metric that a model's labels aim at.
+    cost_ratio : float, optional
+        In place of `threshold`: what missing a positive row costs, if any other error costs 1.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
+    groups : array-like of shape (rows,), optional
+        Each group stays within one fold.
+    positive : label, optional
+        By default the rarest class.
+    random_state : int, default=0
+        Deals the folds, and draws the rows of a large table.
+
+    Returns
+    -------
+    deap.base.Toolbox
+        Beside the usual aliases, ``chances()`` gives each column's chance of being drawn, and
+        ``consensus(individuals)`` the subset of each size that the best of them agree on.
+        ``folds(count)`` gives a toolbox for the rows outside each fold, and ``validate(front,
+        found)`` judges a consensus by theirs.
+
+    Examples
+    --------
+    >>> from deap_imbalance import evolve
+    >>> X = np.random.default_rng(0).normal(size=(300, 20))
+    >>> toolbox = feature_subsets(X, X[:, 3] * X[:, 7] > 0.5, max_features=2)
+    >>> evolution = evolve(toolbox, mu=10, max_evaluations=100, archive=True, random_state=0)
+    >>> toolbox.consensus(evolution.archive)[-1]
+    [3, 7]
+    """
+    check_count("max_features", max_features, 1)
+    check_count("cv", cv, 2)
+    check_threshold(threshold, cost_ratio)
+    if estimator is not None and not (hasattr(estimator, "fit") and is_classifier(estimator)):
+        raise ValueError(f"`estimator=` must be a scikit-learn classifier, not {estimator!r}")
+    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    rows = training_rows(training, estimator, cv, seed := as_seed(random_state))
+    subsets = Subsets(training, rows, threshold, cost_ratio)
+    inputs = {"estimator": estimator, "max_features": max_features, "cv": cv, "seed": seed}
+    toolbox = _searching(rows, max_features, data_inputs(training) | inputs)
+    toolbox.register("combine", subsets.combine)
+    toolbox.register("held_out", _held_out, rows, training.schema)
+    toolbox.register("folds", _folds, rows, max_features)
+    toolbox.register("validate", subsets.validate)
+    return toolbox
+
+
+def _searching(rows: Rows, max_features: int, inputs: dict[str, Any]) -> Toolbox:
+    operators = Operators(rows, max_features)
+    toolbox = new_toolbox(
+        individual=partial(operators.individual, _individual),
+        evaluate=_Evaluator(rows),
+        objective_names=("merit", "size"),
+        inputs=inputs,
+        weights=(1.0, -1.0),
+    )
+    toolbox.register("mate", operators.mate)
+    toolbox.register("mutate", operators.mutate)
+    toolbox.register("select_parents", selRandom)
+    toolbox.register("select", select_by_size)
+    toolbox.register("key", tuple)
+    toolbox.register("chances", getattr, operators, "chances")
+    toolbox.register("consensus", consensus, rows)
+    return toolbox
+
+
+def _folds(rows: Rows, max_features: int, count: int) -> Iterator[Toolbox]:
+    return (_searching(rows.take(~held), max_features, {}) for held in rows.folds(count))
+
+
+def _held_out(rows: Rows, schema: Schema, X: Any, y: Any) -> _Evaluator:
+    labels = Labels(held_out_codes(schema, X, y), rows.n_classes)
+    return _Evaluator(rows, (schema.encoder.transform(X), labels))
