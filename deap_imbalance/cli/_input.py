@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from .. import data
 from .._checks import check_choice
 from ..data import listed
 from ..runs import Rows
-from . import _options
+from . import _options, _splitting
 
 _TEST_SHARE = 0.3
 _FEWEST_TRAINING_ROWS = 2
@@ -27,6 +28,8 @@ def read_input(args: argparse.Namespace, parameters: dict[str, Any]) -> tuple[Ro
     _check_labels(y, args.data)
     if args.groups is not None:
         check_choice("--groups column", args.groups, X.columns)
+    if args.time is not None:
+        _check_time(args, X)
     if args.test is not None:
         X_test, y_test = _read_test(args, options, X, y)
         labels = pd.concat([y, y_test])
@@ -37,9 +40,12 @@ def read_input(args: argparse.Namespace, parameters: dict[str, Any]) -> tuple[Ro
         labels, originals = y, _originals(X, y, args)
         train, test, split = _split(args, X, y, folds, np.arange(len(y)) if keeps else originals)
         X, y, X_test, y_test = X.iloc[train], y.iloc[train], X.iloc[test], y.iloc[test]
-    data.warn_of_split_copies(originals, labels, [(train, test)])
-    groups = None
+    if args.time is not None:
+        X = X.drop(columns=args.time)
+    groups, scored = None, X if args.cv else X_test
+    units = originals[train if args.cv else test]
     if args.groups is not None:
+        units = pd.factorize(scored[args.groups])[0] if args.groups in scored else units
         groups, X = X[args.groups], X.drop(columns=args.groups)
         _check_groups(groups, X_test)
     if untested := set(y.unique().tolist()) - set(y_test.unique().tolist()) if len(y_test) else ():
@@ -47,7 +53,15 @@ def read_input(args: argparse.Namespace, parameters: dict[str, Any]) -> tuple[Ro
 
     # What decides the meaning of a new file's cells, as against how that file was saved.
     reading = {name: options.get(name, []) for name in ("missing", "categorical", "drop")}
-    return Rows.of((X, y), (X_test, y_test), groups), {
+    if args.time is not None:
+        reading["time"] = args.time
+    rows = replace(Rows.of((X, y), (X_test, y_test), groups), units=units)
+    if args.cv:
+        apart = np.arange(len(y)) if keeps and groups is None else units
+        rows = replace(rows, folds=_splitting.folds(y, apart, args.cv, args.random_state))
+    splits = [(rows.folds != fold, rows.folds == fold) for fold in range(args.cv or 0)]
+    data.warn_of_split_copies(originals, labels, splits or [(train, test)])
+    return rows, {
         "data": Path(args.data).absolute().name,
         "split": split,
         "positive": _positive(y[keeps | ~pd.Index(originals[train]).duplicated()], args.positive),
@@ -91,6 +105,15 @@ def _originals(X: pd.DataFrame, y: pd.Series, args: argparse.Namespace) -> np.nd
         return data.prepare(X.drop(columns=args.groups or [], errors="ignore"), y).originals
 
 
+def _check_time(args: argparse.Namespace, X: pd.DataFrame) -> None:
+    check_choice("--time column", args.time, [name for name in X if name != args.groups])
+    if args.test or args.fold or args.cv or args.test_share == 0:
+        raise ValueError(
+            "--time chooses the test rows, so it cannot go with --test, --fold, --cv "
+            "or --test-share 0"
+        )
+
+
 def _check_labels(y: pd.Series, source: str) -> None:
     counts = y.value_counts(sort=False)
     labels = counts.index.tolist()
@@ -111,7 +134,10 @@ def _split(
     args: argparse.Namespace, X: pd.DataFrame, y: pd.Series, folds: Any, originals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """Return the training rows, the test rows, and how they were chosen."""
-    if folds and args.test_share is None:
+    if args.cv:
+        by = "" if args.groups is None else f" by {args.groups}"
+        return np.arange(len(y)), np.arange(0), f"{args.cv}-fold cross-validation{by}"
+    if folds and args.test_share is None and args.time is None:
         if (fold := args.fold or 1) > len(folds):
             raise ValueError(f"--fold {fold}: {args.data} has {len(folds)} folds")
         train, test = folds[fold - 1]
@@ -121,6 +147,9 @@ def _split(
     share = _TEST_SHARE if args.test_share is None else args.test_share
     if share == 0:
         return np.arange(len(y)), np.arange(0), "nothing held out"
+    if args.time is not None:
+        train, test = _splitting.by_time(X[args.time], y, share)
+        return train, test, f"the latest {100 * share:g}% by {args.time} held out"
     if args.groups is not None:
         train, test = data.split(y, share, groups=X[args.groups], random_state=args.random_state)
         return train, test, f"{100 * share:g}% held out by {args.groups}"

@@ -49,10 +49,16 @@ def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | N
     if test is not None:
         tested = sum(map(sum, test["confusion_matrix"]))
         scope = f"positive class: {positive!r}" if len(classes) == 2 else "means over the classes"
-        lines += ["", f"Scores on {tested:,} test rows ({scope})"]
+        kind = "rows, each tested in its fold" if summary["folds"] else "test rows"
+        lines += ["", f"Scores on {tested:,} {kind} ({scope}), with 95% intervals"]
         for key in _SHOWN:
             name = METRICS[key.replace("_beta", "1")].title or key
-            lines.append(f"  {name:<19}{'undefined' if test[key] is None else f'{test[key]:.3f}'}")
+            figures = "undefined"
+            if interval := summary["intervals"][key]:
+                figures = "{:.3f}  ({:.3f} to {:.3f})".format(test[key], *interval)
+            lines.append(f"  {name:<19}{figures}")
+        if summary["better_than_chance"] is False:
+            lines.append("On these rows the model is no better than chance, a ROC AUC of 0.5.")
         lines += ["", *_confusion(test["confusion_matrix"], classes)]
     if "selection" in summary:
         lines += ["", "Selected columns, and how often a search without some rows also chose each"]

@@ -7,13 +7,12 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
-from .. import metrics
 from ..estimators import fit_rows
 from ..runs import CHECKPOINT, Rows, RunFolder, Scores, Settings, read_history
 from ..tools import Evolution, History
@@ -35,21 +34,21 @@ class Outcome:
 class _Watcher:
     """The loop's callback. It shows a bar on a terminal, and now and then a line in a log."""
 
-    def __init__(self, folder: RunFolder, settings: Settings, args: argparse.Namespace) -> None:
+    def __init__(self, folder: RunFolder, settings: Settings, seconds: float, quiet: bool) -> None:
         generations = settings.parameters["generations"]
         self.folder, self.by_budget = folder, generations is None
         self.unit = "evaluation" if self.by_budget else "generation"
         self.total = settings.parameters["max_evaluations"] if self.by_budget else generations
         self.evolution: Evolution | None = None
-        self.deadline = time.monotonic() + args.time_budget
+        self.deadline = time.monotonic() + seconds
         on_terminal = sys.stderr.isatty()
-        self.next_line = np.inf if args.quiet or on_terminal else 0.0
+        self.next_line = np.inf if quiet or on_terminal else 0.0
         self.bar = tqdm(
             total=self.total,
             initial=0 if folder.generation() is None else self._done(read_history(folder.path)),
             bar_format=self.unit + " {n}/{total} |{bar:20}| {elapsed}<{remaining}{postfix}",
             leave=False,
-            disable=args.quiet or not on_terminal,
+            disable=quiet or not on_terminal,
         )
 
     def _done(self, history: History) -> int:
@@ -77,20 +76,43 @@ def carry_out(
     """Evolve from wherever the folder stands, test the model, and store the results."""
     X, labels = rows.table(rows.test), rows.labels[rows.test]
     options = {"held_out": (X, rows.named(labels))} if len(labels) else {}
+    folds = 0 if rows.folds is None else int(rows.folds.max()) + 1
     with _advising(folder, "resume", "continues from the last generation saved"):
         with _backend.open_backend(args) as pool:
-            watcher = _Watcher(folder, settings, args)
+            watcher = _Watcher(folder, settings, args.time_budget / (1 + folds), args.quiet)
             with watcher.bar:
                 model = fit_rows(
                     settings, rows, map=pool, checkpoint=folder.path, callback=watcher, **options
                 )
-        scores = Scores.of(model, X, labels)
+            stopped = watcher.evolution.stopped if watcher.evolution else None
+            scores = Scores.of(model, X, labels)
+            if folds:
+                last = len(model.history_) - 1 if stopped == "callback" else np.inf
+                scores = _cross_validate(folder, settings, rows, last, pool, args.quiet)
         summary = _summary(settings, rows, model, scores)
         if card := model.to_text() if hasattr(model, "to_text") else "":
             folder.save_card(model.to_dict(), card)
         folder.save_results(summary, scores, rows, model.history_, model.front_)
-    stopped = watcher.evolution.stopped if watcher.evolution else None
     return Outcome(summary, f"{report(summary, settings.parameters, stopped)}\n\n{card}".rstrip())
+
+
+def _cross_validate(
+    folder: RunFolder, settings: Settings, rows: Rows, last: float, pool: Any, quiet: bool
+) -> Scores:
+    """Score each row by a whole run on the other folds, none going past the `last` generation."""
+    predicted = np.empty_like(rows.labels)
+    probabilities = np.empty((len(predicted), len(rows.classes)))
+    # A fold may have another rarest class.
+    settings = replace(settings, parameters=settings.parameters | {"positive": settings.positive})
+    for number in (numbers := np.unique(np.asarray(rows.folds))):
+        if not quiet:
+            print(f"fold {number + 1}/{len(numbers)}", file=sys.stderr, flush=True)
+        fold = rows.fold(number)
+        options = {"checkpoint": folder.fold(number), "callback": lambda e: e.generation >= last}
+        scores = Scores.of(fit_rows(settings, fold, map=pool, **options), fold.table(fold.test))
+        predicted[fold.test_rows] = scores.predicted
+        probabilities[fold.test_rows] = scores.probabilities
+    return Scores(predicted, probabilities, rows.labels)
 
 
 def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> None:
@@ -109,30 +131,20 @@ def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> No
 
 def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict[str, Any]:
     """Return the content of metrics.json, which is the same whenever the run is."""
-    test = None
-    if len(rows.test_rows):
-        test = metrics.report(
-            rows.labels[rows.test],
-            scores.predicted,
-            scores.probabilities,
-            classes=range(len(rows.classes)),
-            positive=rows.classes.index(settings.positive),
-        )
     names = [column["name"] for column in rows.columns]
     is_used = [values != [] for values in model.model_.schema.encoder.categories_]
     used, unused = (
         [n for n, u in zip(names, is_used, strict=True) if u is v] for v in (True, False)
     )
-    reading = settings.reading
     return {
         "method": settings.method,
         "variant": settings.parameters.get("variant"),
         "data": settings.data,
         "split": settings.split,
         "seed": settings.parameters["random_state"],
-        "label": reading["target"],
+        "label": settings.reading["target"],
         "columns": used,
-        "left_out": [*reading["drop"], *filter(None, [reading["groups"]]), *unused],
+        "left_out": [*settings.set_aside, *unused],
         "copies": settings.copies,
         "classes": rows.classes,
         "positive": settings.positive,
@@ -141,7 +153,7 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "evaluations": int(getattr(model, "evaluations_", model.history_.evaluations[-1])),
         "front_size": len(model.front_),
         "hypervolume": _hypervolumes(model.history_),
-        "test": test,
+        **scores.judged(rows, settings.positive),
     } | ({"selection": _selection(model)} if hasattr(model, "stability_") else {})
 
 

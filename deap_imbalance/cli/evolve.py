@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -120,6 +121,15 @@ def _add_split(group: Any) -> None:
         type=_options.from_one,
         metavar="N",
         help="which of a KEEL folder's own splits to use (default: 1)",
+    )
+    add(
+        "--cv",
+        type=_options.bounded(int, 2, math.inf, "a whole number from 2"),
+        metavar="N",
+        help="test by repeating the whole run on N folds, and keep a model of all the rows",
+    )
+    group.add_argument(
+        "--time", metavar="COLUMN", help="a column of dates or numbers; test on the latest rows"
     )
     group.add_argument(
         "--groups",

@@ -74,7 +74,7 @@ def _read(
     options = {"target": trained["target"]} | given
     for name in "missing", "categorical", "drop":
         options[name] = trained[name] + given.get(name, [])
-    options["drop"] += [trained["groups"]] if trained["groups"] else []
+    options["drop"] += filter(None, [trained["groups"], trained.get("time")])
     if not path.is_dir():
         return read_keeping(path, like, keep, **options)
     if keep:

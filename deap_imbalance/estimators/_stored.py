@@ -80,9 +80,11 @@ def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
     checkpoint = Checkpoint(run.path, read_only=True)
     searches = results[0].get("selection", {}).get("searches")
     model = _from_card(run, settings) or fit_rows(settings, rows, searches, checkpoint=checkpoint)
+    if not len(rows.test_rows):
+        return model
     then, now = results[1], Scores.of(model, rows.table(rows.test))
     changed = np.count_nonzero(now.predicted != then.predicted)
-    gap = np.abs(now.probabilities - then.probabilities).max(initial=0)
+    gap = np.abs(now.probabilities - then.probabilities).max()
     if changed or gap > _TOLERANCE:
         versions = settings.changed_versions()
         warnings.warn(

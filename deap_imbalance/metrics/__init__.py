@@ -1,8 +1,9 @@
 """The one table of metrics, each an objective, a line of a report and a column of a study."""
 
 from ._diversity import pair_credits, pfc
+from ._intervals import intervals
 from ._measures import count_confusions
 from ._report import report
 from ._table import METRICS, Objective, as_objective
 
-__all__ = ["METRICS", "Objective", "pfc", "report"]
+__all__ = ["METRICS", "Objective", "intervals", "pfc", "report"]

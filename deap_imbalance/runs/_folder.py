@@ -35,7 +35,8 @@ _RESULTS = (
     *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif", _CARD, _CARD_TEXT),
     *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf", "svg")),
 )
-_FILES = (*_RESULTS, SETTINGS, CHECKPOINT, ROWS)
+_FOLDS = "fold-checkpoints"
+_FILES = (*_RESULTS, SETTINGS, CHECKPOINT, _FOLDS, ROWS)
 _LOCK, _SET_ASIDE = ".lock", ".replaced-run"
 
 
@@ -51,6 +52,12 @@ class Settings:
     reading: dict[str, Any]
     versions: dict[str, str] = field(default_factory=current_versions)
     copies: int = 0
+
+    @property
+    def set_aside(self) -> list[str]:
+        """The columns that the options keep from the model."""
+        splitting = self.reading["groups"], self.reading.get("time")
+        return [*self.reading["drop"], *filter(None, splitting)]
 
     def changed_versions(self) -> str:
         """Name the libraries that are not those that the run began with."""
@@ -94,6 +101,10 @@ class RunFolder:
     def generation(self) -> int | None:
         """Return the number of the last generation saved, if there is one."""
         return len(read_history(self.path)) - 1 if (self.path / CHECKPOINT).exists() else None
+
+    def fold(self, number: int) -> Path:
+        """Return where one fold of a cross-validated run keeps its checkpoint."""
+        return self.path / _FOLDS / str(number + 1)
 
     def results(self) -> tuple[dict[str, Any], Scores] | None:
         """Return the metrics and the test scores, or None if the run is not finished."""
@@ -184,7 +195,9 @@ class RunFolder:
     ) -> None:
         """Write the tables, and last the metrics, which mark the run as finished."""
         scored = scores.to_frame(rows.classes)
-        scored.insert(0, "row", rows.test_rows)
+        scored.insert(0, "row", rows.test_rows if rows.folds is None else scored.index)
+        if rows.folds is not None:
+            scored.insert(1, "fold", rows.folds + 1)
         tables = {"history": history.to_frame(), "front": front.reset_index(), "scores": scored}
         for name, table in tables.items():
             write_csv(table, self.path / f"{name}.csv")

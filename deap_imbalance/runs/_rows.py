@@ -1,7 +1,7 @@
 """A run's training and test rows, as exact plain data."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,6 +21,8 @@ class Rows:
     test_rows: np.ndarray  # Where each test row was in its source, counting from 0.
     columns: list[dict[str, Any]]
     classes: list[Any]
+    folds: np.ndarray | None = None  # Of a cross-validated run, which has no test rows.
+    units: np.ndarray | None = None  # Of the `scored` rows: equal for one group, or for copies.
 
     @classmethod
     def of(
@@ -46,7 +48,8 @@ class Rows:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             layout = json.loads(stored["layout"].tobytes())
             arrays = stored["cells"], stored["labels"], stored.get("groups"), stored["test_rows"]
-        return cls(*arrays, layout["columns"], layout["classes"])
+            optional = stored.get("folds"), stored.get("units")
+        return cls(*arrays, layout["columns"], layout["classes"], *optional)
 
     def save(self, path: Path) -> None:
         """Write an ``.npz`` file with no pickle in it."""
@@ -57,8 +60,9 @@ class Rows:
             "labels": self.labels,
             "test_rows": self.test_rows,
         }
-        if self.groups is not None:
-            arrays["groups"] = self.groups
+        for name in "groups", "folds", "units":
+            if (array := getattr(self, name)) is not None:
+                arrays[name] = array
         np.savez(path, **arrays)
 
     @property
@@ -70,6 +74,19 @@ class Rows:
     def test(self) -> slice:
         """Where the test rows are."""
         return slice(self.train.stop, None)
+
+    @property
+    def scored(self) -> slice:
+        """Where the rows behind the test scores are: with cross-validation, everywhere."""
+        return self.test if self.folds is None else self.train
+
+    def fold(self, number: int) -> Self:
+        """Return the rows with one of `folds` as the test rows."""
+        kept, held = np.flatnonzero(self.folds != number), np.flatnonzero(self.folds == number)
+        order = np.concatenate([kept, held])
+        parts: dict[str, Any] = {"cells": self.cells[order], "labels": self.labels[order]}
+        parts["groups"] = None if self.groups is None else self.groups[kept]
+        return replace(self, **parts, test_rows=held, folds=None, units=None)
 
     def table(self, part: slice) -> pd.DataFrame:
         """Return some rows with the user's column names and categories."""
