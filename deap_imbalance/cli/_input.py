@@ -51,10 +51,9 @@ def read_input(args: argparse.Namespace, parameters: dict[str, Any]) -> tuple[Ro
     if untested := set(y.unique().tolist()) - set(y_test.unique().tolist()) if len(y_test) else ():
         warnings.warn(f"the test rows hold no {listed(sorted(untested))}", stacklevel=1)
 
-    # What decides the meaning of a new file's cells, as against how that file was saved.
-    reading = {name: options.get(name, []) for name in ("missing", "categorical", "drop")}
-    if args.time is not None:
-        reading["time"] = args.time
+    reading: dict[str, Any] = {"missing": [], "categorical": [], "drop": []} | options
+    given = {"data": args.data, "test": args.test, "time": args.time}
+    reading |= {name: str(value) for name, value in given.items() if value is not None}
     rows = replace(Rows.of((X, y), (X_test, y_test), groups), units=units)
     if args.cv:
         apart = np.arange(len(y)) if keeps and groups is None else units
@@ -66,7 +65,7 @@ def read_input(args: argparse.Namespace, parameters: dict[str, Any]) -> tuple[Ro
         "split": split,
         "positive": _positive(y[keeps | ~pd.Index(originals[train]).duplicated()], args.positive),
         "copies": len(originals) - len(data.first_rows(originals)),
-        "reading": {"target": y.name, **reading, "groups": args.groups},
+        "reading": {**reading, "target": y.name, "groups": args.groups},
     }
 
 

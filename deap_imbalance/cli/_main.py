@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(arguments)
     atexit.register(gc.freeze)  # Or the exit spends up to a second collecting the libraries.
     try:
-        with _stopping_on_signals(), _warning_in_lines():
+        with _stopping_on_signals(), _warning_in_lines() as args.warnings:
             args.run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as head, has had enough.
@@ -94,8 +94,11 @@ def _cause(error: Exception) -> str:
 def _say(kind: str, *parts: str) -> None:
     from tqdm import tqdm
 
-    text = "; ".join(" ".join(map(str.strip, part.splitlines())).rstrip(".") for part in parts)
-    tqdm.write(f"{_PROGRAM}: {kind}: {_with_flags(text)}", file=sys.stderr)
+    tqdm.write(f"{_PROGRAM}: {kind}: {'; '.join(map(_line, parts))}", file=sys.stderr)
+
+
+def _line(text: str) -> str:
+    return _with_flags(" ".join(map(str.strip, text.splitlines())).rstrip("."))
 
 
 def _with_flags(text: str) -> str:
@@ -110,17 +113,18 @@ def _flag(option: re.Match[str]) -> str:
 
 
 @contextmanager
-def _warning_in_lines() -> Iterator[None]:
-    said = set()
+def _warning_in_lines() -> Iterator[list[str]]:
+    """Say each warning once, and give the list of those said."""
+    said: list[str] = []
 
     def show(message: Warning | str, *where: Any, **more: Any) -> None:
-        if str(message) not in said:
-            said.add(str(message))
+        if (line := _line(str(message))) not in said:
+            said.append(line)
             _say("warning", str(message))
 
     with warnings.catch_warnings():
         warnings.showwarning = show
-        yield
+        yield said
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def add_output(group: Any) -> None:
     )
     group.add_argument("--quiet", action="store_true", help="show no progress")
     group.add_argument(
-        "--no-plots", action="store_true", help="draw no figures; plot draws them later"
+        "--no-plots", action="store_true", help="make no figures or report.html; plot can later"
     )
 
 

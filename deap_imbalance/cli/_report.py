@@ -23,15 +23,10 @@ def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | N
     """Lay out the content of metrics.json."""
     classes, counts, test = summary["classes"], summary["training_rows"], summary["test"]
     positive = summary["positive"]
-    generations, budget = parameters["generations"], parameters.get("max_evaluations")
-    is_early = (
-        summary["evaluations"] < budget
-        if generations is None
-        else summary["generation"] < generations
-    )
-    limit = "" if generations is None else f" of {generations}"
+    limit = "" if parameters["generations"] is None else f" of {parameters['generations']}"
     variant = f" with {summary['variant']}" if summary["variant"] else ""
-    reason = f" ({_REASONS.get(stopped, 'the method stopped early')})" if is_early else ""
+    reason = f" ({_REASONS.get(stopped, 'the method stopped early')})"
+    reason *= is_early(summary, parameters)
     lines = [
         f"{summary['method']}{variant} on {summary['data']} "
         f"({summary['split']}, seed {summary['seed']})",
@@ -65,6 +60,13 @@ def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | N
         stability = summary["selection"]["stability"]
         lines += [f"  {stability[name]:4.0%}  {name}" for name in stability]
     return "\n".join(lines)
+
+
+def is_early(summary: dict[str, Any], parameters: dict[str, Any]) -> bool:
+    """Say whether a run ended before its limit."""
+    if parameters["generations"] is None:
+        return summary["evaluations"] < parameters["max_evaluations"]
+    return summary["generation"] < parameters["generations"]
 
 
 def _data_lines(summary: dict[str, Any]) -> list[str]:

@@ -14,7 +14,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..estimators import fit_rows
-from ..runs import CHECKPOINT, Rows, RunFolder, Scores, Settings, read_history
+from ..runs import CHECKPOINT, PAGE, Rows, RunFolder, Scores, Settings, read_history
 from ..tools import Evolution, History
 from . import _backend
 from ._figures import draw
@@ -25,30 +25,34 @@ _SECONDS_BETWEEN_LINES = 5
 
 @dataclass(frozen=True)
 class Outcome:
-    """A finished run: the content of metrics.json, and the same for people to read."""
+    """A finished run: the content of metrics.json, the same for people, and the model."""
 
     summary: dict[str, Any]
     report: str
+    model: Any
 
 
 class _Watcher:
     """The loop's callback. It shows a bar on a terminal, and now and then a line in a log."""
 
-    def __init__(self, folder: RunFolder, settings: Settings, seconds: float, quiet: bool) -> None:
+    def __init__(
+        self, folder: RunFolder, settings: Settings, seconds: float, args: argparse.Namespace
+    ) -> None:
         generations = settings.parameters["generations"]
         self.folder, self.by_budget = folder, generations is None
         self.unit = "evaluation" if self.by_budget else "generation"
         self.total = settings.parameters["max_evaluations"] if self.by_budget else generations
         self.evolution: Evolution | None = None
+        self.warnings = args.warnings
         self.deadline = time.monotonic() + seconds
         on_terminal = sys.stderr.isatty()
-        self.next_line = np.inf if quiet or on_terminal else 0.0
+        self.next_line = np.inf if args.quiet or on_terminal else 0.0
         self.bar = tqdm(
             total=self.total,
             initial=0 if folder.generation() is None else self._done(read_history(folder.path)),
             bar_format=self.unit + " {n}/{total} |{bar:20}| {elapsed}<{remaining}{postfix}",
             leave=False,
-            disable=quiet or not on_terminal,
+            disable=args.quiet or not on_terminal,
         )
 
     def _done(self, history: History) -> int:
@@ -57,6 +61,7 @@ class _Watcher:
     def __call__(self, evolution: Evolution) -> bool:
         if self.evolution is None:
             self.folder.drop_results()
+            self.folder.save_warnings(self.warnings)
         self.evolution, history, now = evolution, evolution.history, time.monotonic()
         means = zip(history.objectives, history[-1].values.mean(axis=0), strict=True)
         state = "mean " + ", ".join(f"{name} {mean:.3f}" for name, mean in means)
@@ -79,7 +84,7 @@ def carry_out(
     folds = 0 if rows.folds is None else int(rows.folds.max()) + 1
     with _advising(folder, "resume", "continues from the last generation saved"):
         with _backend.open_backend(args) as pool:
-            watcher = _Watcher(folder, settings, args.time_budget / (1 + folds), args.quiet)
+            watcher = _Watcher(folder, settings, args.time_budget / (1 + folds), args)
             with watcher.bar:
                 model = fit_rows(
                     settings, rows, map=pool, checkpoint=folder.path, callback=watcher, **options
@@ -92,8 +97,10 @@ def carry_out(
         summary = _summary(settings, rows, model, scores)
         if card := model.to_text() if hasattr(model, "to_text") else "":
             folder.save_card(model.to_dict(), card)
+        folder.save_warnings(args.warnings)
         folder.save_results(summary, scores, rows, model.history_, model.front_)
-    return Outcome(summary, f"{report(summary, settings.parameters, stopped)}\n\n{card}".rstrip())
+    text = f"{report(summary, settings.parameters, stopped)}\n\n{card}".rstrip()
+    return Outcome(summary, text, model)
 
 
 def _cross_validate(
@@ -119,12 +126,15 @@ def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> No
     """Print the outcome, and then draw the figures, which can take longer than the run."""
     print(json.dumps(outcome.summary, indent=2) if args.json else f"{outcome.report}\n", flush=True)
     if not args.no_plots:
+        from ._page import write_page
+
         if not args.quiet:
             print("drawing the figures", file=sys.stderr)
         with _advising(folder, "plot", "draws the figures of the finished run"):
+            write_page(folder, folder.path, args.warnings, outcome.model)
             draw(folder, folder.path, "png")
     if not args.json:
-        print(f"Saved in {folder.path}")
+        print(f"Saved in {folder.path}" + ("" if args.no_plots else f"; open {PAGE} there"))
     elif not args.quiet:
         print(f"saved in {folder.path}", file=sys.stderr)
 

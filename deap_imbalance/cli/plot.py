@@ -11,9 +11,10 @@ def add_parser(subparsers: Any) -> None:
     """Add the command and its options."""
     parser = subparsers.add_parser(
         "plot",
-        help="draw a run's figures, even while it is going",
+        help="make a run's figures and report.html, even while it is going",
         description="Draw the fronts, objectives and hypervolume up to the last generation saved "
-        "and, if the run is finished, the test figures. Print the name of each file.",
+        "and, if the run is finished, the test figures, and write report.html. Print the name of "
+        "each file. Given a study's folder, write its report again.",
     )
     _options.add_run(parser)
     parser.add_argument(
@@ -32,5 +33,15 @@ def run(args: argparse.Namespace) -> None:
     """Draw the figures, without disturbing a process that holds the folder."""
     from ..runs import RunFolder
     from ._figures import draw
+    from ._page import write_page
 
-    print(*draw(RunFolder(args.folder), args.out or args.folder, args.format), sep="\n")
+    folder, out = RunFolder(args.folder), args.out or args.folder
+    if (args.folder / "study.json").exists():
+        from ..study import load
+
+        load(args.folder).write_report(out)
+        print(*sorted(out.glob("report.*")), sep="\n")
+        return
+    print(*draw(folder, out, args.format), sep="\n")
+    if (args.folder / "run.json").exists():  # Not so for the checkpoint of a fit in Python.
+        print(write_page(folder, out, args.warnings))

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         print(*results.verdict(), "", sep="\n\n", end="")
     print(f"Table:  {args.out / 'results.csv'}")
     if results.metrics:
-        print(f"Report: {args.out / 'report.md'} and report.tex")
+        print(f"Report: {args.out / 'report.md'}, report.tex and report.html")
     if len(failures := results.failures):
         first = failures.iloc[0]
         sys.stdout.flush()

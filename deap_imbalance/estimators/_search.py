@@ -221,7 +221,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
         check_rate("average_best", self.average_best)
         names = "estimator", "space", "cv", "positive", "keep_copies"
-        options: Any = {name: getattr(self, name) for name in names} | {"params": self._fit_params}
+        options: Any = {name: getattr(self, name) for name in names}
+        options["params"] = getattr(self, "_fit_params", {})
         toolbox = search.hyperparameters(
             X, y, objectives=self._scoring, groups=groups, random_state=seed, **options
         )

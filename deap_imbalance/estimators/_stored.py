@@ -70,6 +70,19 @@ def fit_rows(settings: Settings, rows: Rows, searches: Any = None, **options: An
     return model.fit(X, y, groups=rows.groups, **options)
 
 
+def describe(run: RunFolder, rows: Rows, genomes: list[Any]) -> list[dict[str, Any]]:
+    """Return what a run's toolbox says of each of its stored genomes, which may be nothing."""
+    settings, X, y = run.settings(), rows.table(rows.train), rows.named(rows.labels[rows.train])
+    model = METHODS[method_named(settings.method)].build(**settings.parameters)
+    if Checkpoint(run.path).format == 1:
+        model.set_params(**{k: v for k, v in model._FORMAT_1.items() if hasattr(model, k)})
+    toolbox = model._toolbox(X, y, rows.groups, model.random_state)
+    if not hasattr(toolbox, "describe"):
+        return []
+    records = toolbox.describe(list(map(getattr(toolbox, "decode", list), genomes))).iterrows()
+    return [record.dropna().to_dict() for _, record in records]
+
+
 def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
     """Return a finished run's model, checked against its stored scores."""
     if (results := run.results()) is None:

@@ -25,6 +25,7 @@ from ._state import read_history
 
 SETTINGS, ROWS, METRICS, SCORES = "run.json", "rows.npz", "metrics.json", "scores.npz"
 _CARD, _CARD_TEXT = "scorecard.json", "scorecard.txt"
+PAGE, _WARNINGS = "report.html", "warnings.json"
 _FIGURES = (
     *("front", "fronts", "front-grid", "objectives"),
     *("hypervolume", "held-out-front", "parallel-coordinates", "sizes"),
@@ -34,9 +35,10 @@ _FIGURES = (
 _RESULTS = (
     *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif", _CARD, _CARD_TEXT),
     *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf", "svg")),
+    PAGE,
 )
 _FOLDS = "fold-checkpoints"
-_FILES = (*_RESULTS, SETTINGS, CHECKPOINT, _FOLDS, ROWS)
+_FILES = (*_RESULTS, _WARNINGS, SETTINGS, CHECKPOINT, _FOLDS, ROWS)
 _LOCK, _SET_ASIDE = ".lock", ".replaced-run"
 
 
@@ -101,6 +103,13 @@ class RunFolder:
     def generation(self) -> int | None:
         """Return the number of the last generation saved, if there is one."""
         return len(read_history(self.path)) - 1 if (self.path / CHECKPOINT).exists() else None
+
+    def warnings(self) -> list[str]:
+        """Return the warnings that the run has given."""
+        if not (self.path / _WARNINGS).exists():
+            return []
+        with self._reading(_WARNINGS) as path:
+            return json.loads(path.read_bytes())
 
     def fold(self, number: int) -> Path:
         """Return where one fold of a cross-validated run keeps its checkpoint."""
@@ -185,6 +194,11 @@ class RunFolder:
         """Write run.json."""
         self._save_json(SETTINGS, {"format": FORMAT_VERSION, **asdict(settings)})
 
+    def save_warnings(self, said: list[str]) -> None:
+        """Add to the run's warnings."""
+        if said:
+            self._save_json(_WARNINGS, list(dict.fromkeys([*self.warnings(), *said])))
+
     def save_results(
         self,
         metrics: dict[str, Any],
@@ -216,7 +230,7 @@ class RunFolder:
         """Remove the tables and figures of a generation that is no longer the last."""
         self._remove(_RESULTS)
 
-    def _save_json(self, name: str, content: dict[str, Any]) -> None:
+    def _save_json(self, name: str, content: Any) -> None:
         with replacing(self.path / name) as path:
             path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
 

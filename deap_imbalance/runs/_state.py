@@ -174,6 +174,18 @@ def read_history(folder: str | os.PathLike[str]) -> History:
     return _history(*_read(Path(folder), "values", "ranks"))
 
 
+def read_genomes(folder: Path, generations: int) -> tuple[list[Any], np.ndarray, list[int], int]:
+    """Return the saved genomes, their objectives, the survivors' places, and the archive's size.
+
+    No survivor is named if the run has meanwhile gone past so many `generations`.
+    """
+    state = _read(folder)[0]
+    saved = state["individuals"]
+    values = np.array([each["wvalues"] for each in saved]) / state["weights"]
+    survivors = state["population"] if len(state["generations"]) == generations else []
+    return [each["genome"] for each in saved], values, survivors, state["archived"]
+
+
 def _read(
     folder: Path, *names: str, prefix: str = ""
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

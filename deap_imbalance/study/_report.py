@@ -38,7 +38,9 @@ def write(folder: Path, results: Any, plan: dict[str, Any]) -> None:
         else:
             with replacing(folder / name) as path:
                 path.write_bytes(content)
-    ours = rf"report\.(md|tex)|{_OF_ONE_SET}|({'|'.join(map(re.escape, results.table))}){_KINDS}"
+    ours = (
+        rf"report\.(md|tex|html)|{_OF_ONE_SET}|({'|'.join(map(re.escape, results.table))}){_KINDS}"
+    )
     for path in [*folder.glob("report.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]:
         if re.fullmatch(ours, path.name) and path.relative_to(folder).as_posix() not in files:
             path.unlink()  # None may outlive the cells behind it.
@@ -46,6 +48,8 @@ def write(folder: Path, results: Any, plan: dict[str, Any]) -> None:
 
 def _files(results: Any, plan: dict[str, Any]) -> Files:
     """Return the content of each of the report's files, by its path in the folder."""
+    from ..report import study_page
+
     files: Files = {}
     blocks = [*_opening(results.table, plan), *results._sections(files, plan)]
     blocks += _appendix(results.table, plan)
@@ -57,6 +61,9 @@ def _files(results: Any, plan: dict[str, Any]) -> Files:
                 block.figure.savefig(image := BytesIO(), format=kind, **options)
                 block.figure.set_layout_engine("none")  # It is slow, and once is enough.
                 files[f"{block.stem}.{kind}"] = image.getvalue()
+    metrics = [metric for metric in plan["metrics"] if results.table[metric].notna().any()]
+    findings = [f"{m}: {results.compare(m, alpha=plan['alpha']).statement}" for m in metrics]
+    files["report.html"] = study_page(findings, blocks, files)
     return files | {"report.md": markdown(blocks).encode(), "report.tex": latex(blocks).encode()}
 
 

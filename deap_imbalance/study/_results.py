@@ -142,7 +142,7 @@ class Results:
         metrics: Sequence[str] | None = None,
         alpha: float | None = None,
     ) -> None:
-        """Write ``results.csv``, ``report.md``, ``report.tex``, ``tables/`` and ``figures/``.
+        """Write ``results.csv``, the report as HTML, Markdown and LaTeX, and its figures.
 
         By default, `metrics` and `alpha` are those that the study was run with.
         """

@@ -13,7 +13,7 @@ from ..runs import locked
 FORMAT_VERSION = 2
 _FORMAT = "deap-imbalance study"
 _PLAN, _LOG = "study.json", "cells.jsonl"
-_WRITTEN = (_LOG, "results.csv", "report.md", "report.tex", "tables", "figures")
+_WRITTEN = (_LOG, "results.csv", "report.md", "report.tex", "report.html", "tables", "figures")
 
 Outcomes = dict[str, dict[str, Any]]
 

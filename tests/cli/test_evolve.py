@@ -17,7 +17,7 @@ from deap_imbalance.runs import read_history
 
 RUN = Path("run")
 OF_EVOLUTION = {"front.png", "fronts.png", "front-grid.png", "objectives.png", "fronts.gif"}
-OF_EVOLUTION |= {"hypervolume.png"}
+OF_EVOLUTION |= {"hypervolume.png", "report.html"}
 OF_THE_TEST = {"roc-curve.png", "precision-recall-curve.png", "confusion-matrix.png"}
 OF_THE_TEST |= {"held-out-front.png"}
 TABLES = {"history.csv", "front.csv", "scores.csv", "scores.npz", "metrics.json"}

@@ -127,7 +127,8 @@ def test_the_curves_of_many_rows_are_small_and_exact():
 def test_in_a_browser_it_works_offline_by_keyboard_and_at_phone_width(evolve, page, odd):
     matrix = evolve("--method ensemble --generations 1", data="odd.csv")["test"]["confusion_matrix"]
     page()
-    assert (path := Path("run/report.html").resolve()).stat().st_size < 2e6
+    path = Path("run/report.html").resolve()
+    assert path.stat().st_size < 2e6
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 360, "height": 700}, offline=True)

@@ -1,3 +1,4 @@
+import html
 import re
 import shutil
 import subprocess
@@ -40,6 +41,13 @@ def folder(tmp_path_factory):
 def markdown_rows(folder):
     lines = (folder / "report.md").read_text(encoding="utf-8").splitlines()
     return [re.split(r" ?(?<!\\)\| ?", line)[1:-1] for line in lines if line.startswith("|")]
+
+
+def test_the_page_holds_its_figures_and_names_as_text(folder):
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert page.count("data:image/png") == len(list(folder.glob("figures/*.png"))) > 0
+    assert all(name in html.unescape(page) for name in AWKWARD)
+    assert "<b>" not in page
 
 
 def test_means_deviations_and_the_best_in_bold(folder):

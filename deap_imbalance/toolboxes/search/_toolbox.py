@@ -114,6 +114,7 @@ def hyperparameters(
     toolbox.register("key", genes.key)
     toolbox.register("held_out", candidates.held_out)
     toolbox.register("combine", candidates.combine)
+    toolbox.register("describe", _describe, genes)
     return toolbox
 
 
@@ -134,6 +135,10 @@ def _read(
     if framed:
         content, X = training.schema.encoder._checked(X, reset=False), as_given(X, training.schema)
     return X, replace(training, originals=originals(X, training.y)), {"data": content}
+
+
+def _describe(space: Space, genomes: Sequence[Any]) -> pd.DataFrame:
+    return pd.DataFrame(list(map(space.params, genomes)), dtype=object)
 
 
 def _random_genome(container: Callable[[list[float]], Any], space: Space) -> Any:
