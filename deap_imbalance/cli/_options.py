@@ -1,8 +1,10 @@
 """Options that several commands share, and the types of their values."""
 
 import argparse
+import json
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +58,27 @@ def add_time_budget(group: Any) -> None:
         metavar="SECONDS",
         help="finish with the first generation that ends after this long; resume does the rest",
     )
+
+
+def add_threshold(group: Any) -> None:
+    """Add ``--threshold``."""
+    group.add_argument(
+        "--threshold",
+        type=_threshold,
+        metavar="AIM",
+        help="for an ensemble or a scorecard: a metric such as f1, a probability, or a target "
+        "such as recall=0.9, precision=0.5 or alert_rate=0.02",
+    )
+
+
+def _threshold(text: str) -> Any:
+    name, equals, value = text.partition("=")
+    if equals:
+        return {name.replace("-", "_"): rate(value)}
+    if text.startswith("{"):
+        with suppress(ValueError):
+            return json.loads(text)
+    return text if text[:1].isalpha() else rate(text)
 
 
 def add_output(group: Any) -> None:

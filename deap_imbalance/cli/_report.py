@@ -41,6 +41,8 @@ def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | N
             f"The front's hypervolume: {volumes['validation']:.3f} on validation rows, "
             f"{volumes['test']:.3f} on test rows"
         )
+    if summary["threshold"] is not None:
+        lines.append(f"Predicts {positive!r} above a probability of {summary['threshold']:.3g}")
     if test is not None:
         tested = sum(map(sum, test["confusion_matrix"]))
         scope = f"positive class: {positive!r}" if len(classes) == 2 else "means over the classes"

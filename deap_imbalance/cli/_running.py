@@ -163,6 +163,7 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "evaluations": int(getattr(model, "evaluations_", model.history_.evaluations[-1])),
         "front_size": len(model.front_),
         "hypervolume": _hypervolumes(model.history_),
+        "threshold": getattr(model, "threshold_", None),
         **scores.judged(rows, settings.positive),
     } | ({"selection": _selection(model)} if hasattr(model, "stability_") else {})
 

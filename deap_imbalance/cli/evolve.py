@@ -94,6 +94,7 @@ def _add_evolution(group: Any) -> None:
         metavar="NAME=VALUE",
         help="another parameter of the method's estimator, such as C=10; repeatable",
     )
+    _options.add_threshold(group)
     _options.add_time_budget(group)
 
 
@@ -178,6 +179,10 @@ def _parameters(args: argparse.Namespace) -> dict[str, Any]:
             raise ValueError(f"{name} is set by {flag}, not by --set")
         check_choice(f"{args.method} parameter", name, [p for p in parameters if p not in FLAGS])
         parameters[name] = _value(name, text, parameters[name])
+    if args.threshold is not None:
+        if "threshold" not in parameters:
+            raise ValueError(f"{args.method} has no --threshold; try --method ensemble")
+        parameters["threshold"] = args.threshold
     given = {name: value for name in FLAGS if (value := vars(args)[name]) is not None}
     if (parameters | given).get("max_evaluations"):
         parameters["generations"] = None

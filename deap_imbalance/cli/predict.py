@@ -35,6 +35,7 @@ def add_parser(subparsers: Any) -> None:
         metavar="COLUMN",
         help="copy this column of FILE, such as an id, in front of the predictions; repeatable",
     )
+    _options.add_threshold(parser)
     _options.add_reading(parser)
     parser.set_defaults(run=run)
 
@@ -51,7 +52,12 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"--out would replace {args.out}, an input; choose another file")
     like = rows.table(rows.train)
     X, kept = _read(args.file, like, args.keep, settings.reading, _options.reading(args))
-    table = Scores.of(rebuild(folder, settings, rows), X).to_frame(rows.classes)
+    model = rebuild(folder, settings, rows)
+    if args.threshold is not None:
+        if not hasattr(model, "with_threshold"):
+            raise ValueError(f"--threshold needs an ensemble or a scorecard, not {settings.method}")
+        model = model.with_threshold(args.threshold)
+    table = Scores.of(model, X).to_frame(rows.classes)
     if clash := [name for name in kept if name in table]:
         raise ValueError(f"--keep {clash[0]}: the predictions have a column of that name")
     table = kept.join(table)

@@ -7,14 +7,15 @@ from typing import Any
 from deap.base import Toolbox
 
 from .._checks import check_count
-from ..toolboxes import ensemble_members
+from ..toolboxes import Threshold, ensemble_members
 from ..tools import Evolution, Objective
 from ..variants import Variant
 from ._base import EvolvingClassifier
+from ._operating import OperatingPointMixin
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class EvolvedEnsembleClassifier(EvolvingClassifier):
+class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     """An ensemble of small SVMs and forests on under-samples, whose recipes are evolved.
 
     A recipe is a learner, its settings, a scaling and a subset of the features. Each is
@@ -24,8 +25,10 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
     ----------
     ensemble_size : int, default=25
         How many recipes are averaged.
-    threshold : {"balanced_accuracy", "g_mean", "f1", "accuracy"}, default="balanced_accuracy"
-        The metric that `predict` aims at.
+    threshold : str, float or dict, default="balanced_accuracy"
+        What `predict` aims at: that metric, "g_mean", "f1" or "accuracy". With two classes, also
+        a probability, or a target: ``{"recall": 0.9}``, ``{"precision": 0.5}`` or
+        ``{"alert_rate": 0.02}``.
     cost_ratio : float, optional
         In place of `threshold`: what missing a positive row costs, if any other error costs 1.
     time_budget : float, optional
@@ -72,7 +75,7 @@ class EvolvedEnsembleClassifier(EvolvingClassifier):
     """
 
     ensemble_size: int = 25
-    threshold: str = "balanced_accuracy"
+    threshold: Threshold = "balanced_accuracy"
     cost_ratio: float | None = None
     time_budget: float | None = None
     population_size: int = 20

@@ -14,16 +14,18 @@ from .._checks import check_count
 from ..algorithms import evolve
 from ..data import Schema, TableEncoder
 from ..learners.scorecard import Card, Scorecard
+from ..toolboxes import Threshold
 from ..toolboxes.scorecard import best_by_size, scorecards
 from ..tools import Evolution, as_seed
 from ..variants import Variant, as_variant
 from ._base import EvolvingClassifier
+from ._operating import OperatingPointMixin
 
 _FORMAT = 1
 
 
 @dataclass(eq=False, repr=False)
-class ScorecardClassifier(EvolvingClassifier):
+class ScorecardClassifier(OperatingPointMixin, EvolvingClassifier):
     """A few rules with whole points, and a table from their total to a risk.
 
     A rule joins up to three conditions, and a card's size is its number of conditions. With
@@ -32,8 +34,10 @@ class ScorecardClassifier(EvolvingClassifier):
     Parameters
     ----------
     max_size : int, default=20
-    threshold : {"balanced_accuracy", "g_mean", "f1", "accuracy"}, default="balanced_accuracy"
-        The metric that `predict` aims at.
+    threshold : str, float or dict, default="balanced_accuracy"
+        What `predict` aims at: that metric, "g_mean", "f1" or "accuracy". With two classes, also
+        a probability, or a target: ``{"recall": 0.9}``, ``{"precision": 0.5}`` or
+        ``{"alert_rate": 0.02}``.
     cost_ratio : float, optional
         In place of `threshold`: what missing a positive row costs, if any other error costs 1.
     max_evaluations : int, default=24000
@@ -87,7 +91,7 @@ class ScorecardClassifier(EvolvingClassifier):
 
     max_size: int = 20
     _: KW_ONLY
-    threshold: str = "balanced_accuracy"
+    threshold: Threshold = "balanced_accuracy"
     cost_ratio: float | None = None
     max_evaluations: int | None = 24_000
     variant: Variant | str | None = None
@@ -132,6 +136,8 @@ class ScorecardClassifier(EvolvingClassifier):
         return {
             "format": _FORMAT,
             "size": self.size_,
+            "threshold": self.threshold,
+            "cost_ratio": self.cost_ratio,
             "classes": schema.classes.tolist(),
             "rarity": list(schema.rarity),
             "columns": schema.encoder.to_dict(),
@@ -146,10 +152,10 @@ class ScorecardClassifier(EvolvingClassifier):
             raise ValueError(f"the card has format {stored['format']}; upgrade deap_imbalance")
         encoder, classes = TableEncoder.from_dict(stored["columns"]), np.array(stored["classes"])
         schema = Schema(encoder, classes, tuple(stored["rarity"]))
-        self = cls()
+        self = cls(threshold=stored["threshold"], cost_ratio=stored["cost_ratio"])
         self._cards = [Scorecard(schema, Card.from_dict(card)) for card in stored["cards"]]
         self.front_ = pd.DataFrame(stored["front"]).rename_axis("individual")
-        return self._use(self._cards[0]).pick(stored["size"])
+        return self._use(next(each for each in self._cards if each.model.size == stored["size"]))
 
     def _loop_options(self) -> dict[str, Any]:
         check_count("folds", self.folds, 2)
@@ -179,6 +185,6 @@ class ScorecardClassifier(EvolvingClassifier):
         self._use(self._cards[r2.argmax()])
 
     def _use(self, card: Scorecard) -> Self:
-        self.model_, self.size_, self.classes_ = card, card.model.size, card.classes_
+        self.model_, self.size_, self.classes_ = self._aimed(card), card.model.size, card.classes_
         self._copy_input_attributes(card)
         return self

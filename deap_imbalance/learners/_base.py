@@ -84,6 +84,8 @@ class FittedModel(TableClassifier):
     ['top']
     """
 
+    out_of_fold: tuple[np.ndarray, np.ndarray]  # If known: training rows, and their probabilities.
+
     def __init__(self, schema: Schema, model: Any) -> None:
         self.schema = schema
         self.model = model

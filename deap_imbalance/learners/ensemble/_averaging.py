@@ -45,6 +45,7 @@ class CalibratedMean:
     members: list[Member]
     calibration: Calibration
     class_weights: np.ndarray
+    evidence: dict[str, np.ndarray]  # What other weights can be chosen from.
 
     def predict_proba(self, Z: np.ndarray) -> np.ndarray:
         """Return rows x classes of probabilities."""

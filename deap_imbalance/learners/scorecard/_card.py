@@ -3,7 +3,7 @@
 import json
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from itertools import groupby
 from typing import Any, NamedTuple, Self
@@ -15,6 +15,7 @@ from scipy.special import expit, log_expit, softmax
 from ...data import Schema
 from .._base import FittedModel
 
+_ARRAYS = ("points", "sigmoids", "class_weights")
 _OPERATORS = {">=": operator.ge, "<": operator.lt, "is": operator.eq, "is not": operator.ne}
 # The table of risks starts a new line at each of these, and at the threshold.
 _RISK_BANDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -68,6 +69,8 @@ class Card:
     points: np.ndarray  # Targets x rules.
     sigmoids: np.ndarray  # Targets x (slope, intercept), from a total to log-odds.
     class_weights: np.ndarray
+    # What other weights can be chosen from: how many rows of each class had each risk.
+    evidence: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -95,15 +98,20 @@ class Card:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the card as JSON data."""
-        arrays = {name: np.asarray(v).tolist() for name, v in vars(self).items() if name != "rules"}
-        return {"rules": [[each._asdict() for each in rule] for rule in self.rules], **arrays}
+        return {
+            "rules": [[each._asdict() for each in rule] for rule in self.rules],
+            "targets": self.targets,
+            **{name: getattr(self, name).tolist() for name in _ARRAYS},
+            "evidence": {name: array.tolist() for name, array in self.evidence.items()},
+        }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """Return the card that gave `to_dict`."""
         rules = [[Condition(**each) for each in rule] for rule in stored["rules"]]
-        arrays = (np.array(stored[name]) for name in ("points", "sigmoids", "class_weights"))
-        return cls(rules, stored["targets"], *arrays)
+        arrays = {name: np.array(stored[name]) for name in _ARRAYS}
+        evidence = {name: np.array(values) for name, values in stored["evidence"].items()}
+        return cls(rules, stored["targets"], **arrays, evidence=evidence)
 
     def _log_probabilities(self, totals: np.ndarray) -> np.ndarray:
         if len(self.targets) > 1:

@@ -23,7 +23,7 @@ from ...learners.ensemble import LEARNERS, VIEWS, CalibratedMean, Calibration, C
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
 from .._held_out import HeldOutEvaluator
-from .._thresholds import check_threshold, class_weights
+from .._thresholds import Threshold, check_threshold, class_weights
 from ._choice import choose_members
 
 _RATIOS = (2, 4, 8, 16)
@@ -155,7 +155,7 @@ class _Evaluator:
         return odds.argmax(axis=2), expit(odds)
 
     def combine(
-        self, individuals: Sequence[Sequence[Any]], threshold: str, cost_ratio: float | None
+        self, individuals: Sequence[Sequence[Any]], threshold: Threshold, cost_ratio: float | None
     ) -> FittedModel:
         fitter = self.fitter
         members, odds = zip(*(fitter.fit(self._recipe(each)) for each in individuals), strict=True)
@@ -165,8 +165,11 @@ class _Evaluator:
         weights = class_weights(
             calibrated, y, fitter.counts, self.schema.positive, threshold, cost_ratio
         )
-        model = CalibratedMean(fitter.views, list(members), calibration, weights)
-        return FittedModel(self.schema, model)
+        evidence = {"probabilities": calibrated, "y": y, "counts": fitter.counts}
+        model = CalibratedMean(fitter.views, list(members), calibration, weights, evidence)
+        fitted = FittedModel(self.schema, model)
+        fitted.out_of_fold = fitter.scored, calibrated
+        return fitted
 
     def describe(self, individuals: Sequence[Sequence[Any]]) -> pd.DataFrame:
         names = self.schema.encoder.get_feature_names_out()
@@ -196,7 +199,7 @@ def ensemble_members(
     objectives: Sequence[str | Objective] = ("roc_pr_auc", "pfc"),
     folds: int = 4,
     sample_size: int = 400,
-    threshold: str = "balanced_accuracy",
+    threshold: Threshold = "balanced_accuracy",
     cost_ratio: float | None = None,
     keep_copies: bool = False,
     groups: Any = None,
@@ -216,8 +219,8 @@ def ensemble_members(
     sample_size : int, default=400
         The most rows in a sample. Where the rare class fills more than half of that, a sample is
         balanced, with at most twice this many rows on each side.
-    threshold : {"balanced_accuracy", "g_mean", "f1", "accuracy"}, default="balanced_accuracy"
-        The metric that the combined model's labels aim at.
+    threshold : str, float or dict, default="balanced_accuracy"
+        What the combined model's labels aim at; see `deap_imbalance.EvolvedEnsembleClassifier`.
     cost_ratio : float, optional
         In place of `threshold`: what missing a positive row costs, if any other error costs 1.
     keep_copies : bool, default=False
@@ -246,8 +249,8 @@ def ensemble_members(
     """
     check_count("folds", folds, 2)
     check_count("sample_size", sample_size, 2)
-    check_threshold(threshold, cost_ratio)
     training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    check_threshold(threshold, cost_ratio, len(training.schema.classes))
     seed = as_seed(random_state)
     fitter = CrossFitter(training, folds=folds, sample_size=sample_size, seed=seed)
     scoring = Objectives(objectives, fitter.y[fitter.scored], positive=training.schema.positive)

@@ -1,18 +1,20 @@
 """From genomes to finished cards, with risks and scores from rows that their search never saw."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from ...data import TrainingSet
 from ...learners.ensemble import Calibration
 from ...learners.scorecard import BinnedRows, Card, Conditions, Scorecard
 from .._held_out import held_out_codes
 from .._sizes import turns
-from .._thresholds import class_weights
+from .._thresholds import Threshold, class_weights
 from ._operators import best_by_size, size
 
 _MOST_ROWS = 10_000  # Of each class.
@@ -23,7 +25,12 @@ class Cards:
     """One table's rows, in folds. A copy of a row is scored on, and never fitted on."""
 
     def __init__(
-        self, X: Any, training: TrainingSet, threshold: str, cost_ratio: float | None, seed: int
+        self,
+        X: Any,
+        training: TrainingSet,
+        threshold: Threshold,
+        cost_ratio: float | None,
+        seed: int,
     ) -> None:
         self.schema, self._aim = training.schema, (threshold, cost_ratio)
         self._counts, rng = np.bincount(training.y), np.random.default_rng(seed)
@@ -34,6 +41,7 @@ class Cards:
         self._is_fitted = ~training.is_copy[sample]
         self._is_fitted[np.unique(training.originals[sample], return_index=True)[1]] = True
 
+        self._sample = sample
         self._columns = self.schema.encoder.read(X).iloc[sample]
         booleans = [i for i, dtype in enumerate(getattr(X, "dtypes", ())) if dtype.kind == "b"]
         conditions, y = Conditions(self._columns, booleans), training.y[sample]
@@ -74,9 +82,9 @@ class Cards:
                 card = rows.card(rival)
                 odds[place, held] = card.log_odds(card.totals(columns))
                 scores[place] += rows.scores(rival, tested)
-        cards = [
-            self._finished(self.rows.card(each), own) for each, own in zip(front, odds, strict=True)
-        ]
+        with warnings.catch_warnings():  # Only the card that is picked need meet a target.
+            warnings.filterwarnings("ignore", "the target of")
+            cards = list(map(self._finished, map(self.rows.card, front), odds))
         trained = [self.rows.scores(each, self.rows) for each in front]
         table = pd.DataFrame(np.mean(scores, axis=1), columns=_SCORES)
         table[[f"training_{name}" for name in _SCORES]] = np.mean(trained, axis=1)
@@ -95,11 +103,18 @@ class Cards:
     def _finished(self, card: Card, odds: np.ndarray) -> Scorecard:
         """Correct a card's risks by how such log-odds bore out, and set its threshold."""
         y, counts = self._scored.y, self._counts
-        slope, intercept = Calibration.fit(odds, y, card.targets, counts).sigmoids.T
+        calibration = Calibration.fit(odds, y, card.targets, counts)
+        slope, intercept = calibration.sigmoids.T
         sigmoids = np.column_stack(
             [slope * card.sigmoids[:, 0], slope * card.sigmoids[:, 1] + intercept]
         )
         card = replace(card, sigmoids=sigmoids)
-        probabilities = card.predict_proba(self._columns)
-        weights = class_weights(probabilities, y, counts, self.schema.positive, *self._aim)
-        return Scorecard(self.schema, replace(card, class_weights=weights))
+        # Its own few risks, as a cut between those of the folds' cards could miss a target.
+        table = np.column_stack([card.predict_proba(self._columns), y])
+        table, repeats = np.unique(table, axis=0, return_counts=True)
+        risks, y = table[:, :-1], table[:, -1].astype(int)
+        weights = class_weights(risks, y, counts, self.schema.positive, *self._aim, repeats)
+        evidence = {"probabilities": risks, "y": y, "counts": counts, "repeats": repeats}
+        finished = Scorecard(self.schema, replace(card, class_weights=weights, evidence=evidence))
+        finished.out_of_fold = self._sample, softmax(calibration.log_probabilities(odds), axis=1)
+        return finished

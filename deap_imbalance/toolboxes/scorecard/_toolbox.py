@@ -13,7 +13,7 @@ from ...learners.scorecard import MOST_RULES, BinnedRows, Rules
 from ...tools import as_seed
 from .._common import data_inputs, new_toolbox
 from .._sizes import select_by_size
-from .._thresholds import check_threshold
+from .._thresholds import Threshold, check_threshold
 from ._cards import Cards
 from ._operators import Operators, size
 
@@ -37,7 +37,7 @@ def scorecards(
     y: Any,
     *,
     max_size: int = 20,
-    threshold: str = "balanced_accuracy",
+    threshold: Threshold = "balanced_accuracy",
     cost_ratio: float | None = None,
     keep_copies: bool = False,
     groups: Any = None,
@@ -81,8 +81,8 @@ def scorecards(
     check_count("max_size", max_size, 1)
     if max_size > MOST_RULES:
         raise ValueError(f"`max_size=` can be at most {MOST_RULES}, not {max_size}")
-    check_threshold(threshold, cost_ratio)
     training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    check_threshold(threshold, cost_ratio, len(training.schema.classes))
     cards = Cards(X, training, threshold, cost_ratio, as_seed(random_state))
     # The bins, since the data's digest does not tell a missing value from the median.
     inputs = data_inputs(training) | {"max_size": max_size, "rows": cards.rows.bins}
