@@ -96,6 +96,17 @@ def test_an_old_folder_gets_a_page(page, method):
     assert "no longer" not in html
 
 
+def test_each_point_of_a_front_of_sizes_shows_its_columns_or_its_card(evolve, page):
+    evolve("--method features --evaluations 60")
+    fronts = charts(page())["fronts"]
+    last = fronts["generations"][-1]
+    for (_, size), place in zip(last["validation"], last["about"], strict=True):
+        names = fronts["about"][place].removeprefix("columns: ").split(", ")
+        assert len({*names} & {"dose", "age", "smokes", "ward"}) == size
+    evolve("--method scorecard --evaluations 60 --overwrite")
+    assert Path("run/scorecard.txt").read_text().strip() in charts(page())["fronts"]["cards"]
+
+
 def test_plot_gives_a_stored_study_its_page(page, monkeypatch):
     monkeypatch.setattr(study._report, "_figures", lambda *_: ())
     study.run(["knn"], ["spect"], out="study", metrics="recall", progress=False)

@@ -89,6 +89,11 @@ class Subsets:
         best = max(individuals, key=self._rows.merit)
         return self._model(best, self._rows.out_of_fold(best))
 
+    def describe(self, individuals: Sequence[Any]) -> pd.DataFrame:
+        """Return the names of each subset's columns."""
+        names = self._schema.encoder.column_names()
+        return pd.DataFrame({"columns": [names[c] for c in each]} for each in individuals)
+
     def validate(
         self, front: Front, found: Sequence[Front]
     ) -> tuple[list[FittedModel], pd.DataFrame]:

@@ -114,6 +114,7 @@ def feature_subsets(
     inputs = {"estimator": estimator, "max_features": max_features, "cv": cv, "seed": seed}
     toolbox = _searching(rows, max_features, data_inputs(training) | inputs)
     toolbox.register("combine", subsets.combine)
+    toolbox.register("describe", subsets.describe)
     toolbox.register("held_out", _held_out, rows, training.schema)
     toolbox.register("folds", _folds, rows, max_features)
     toolbox.register("validate", subsets.validate)
