@@ -56,10 +56,11 @@ def test_a_threshold_for_f1_comes_near_the_best_possible():
     "model", [small(), small(threshold="g_mean"), MOGASampClassifier(generations=2)]
 )
 def test_three_classes_of_very_different_sizes(model):
-    model.set_params(random_state=0).fit(*clouds([900, 120, 30], 0))
-    X, y = clouds([1000] * 3, 1)
-    best = balanced_accuracy_score(y, np.digitize(X[:, 0], [1, 3]))
-    assert balanced_accuracy_score(y, model.predict(X)) > best - 0.04
+    (X, y), scores = clouds([1000] * 3, 1), []
+    for seed in range(3):  # One seed's score varies by about 0.01.
+        model.set_params(random_state=seed).fit(*clouds([900, 120, 30], 0))
+        scores.append(balanced_accuracy_score(y, model.predict(X)))
+    assert np.mean(scores) > balanced_accuracy_score(y, np.digitize(X[:, 0], [1, 3])) - 0.04
     assert confusion_matrix(y, model.predict(X)).diagonal().min() > 550
     assert (model.predict(X) == model.decision_function(X).argmax(axis=1)).all()
 
