@@ -127,7 +127,7 @@ class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
 
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
         # A finished run's folder has them, so that loading it evolves nothing.
-        stored = vars(self).pop("_stored_searches", None)
+        stored = self.__dict__.pop("_stored_searches", None)
         self.searches_ = stored or self._searches(toolbox, evolution.archive)
         self.evaluations_, subsets = self.searches_["evaluations"], self.searches_["all"]
         self._models, front = toolbox.validate(subsets, self.searches_["folds"])
@@ -137,7 +137,8 @@ class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
 
     def _searches(self, toolbox: Toolbox, archive: list[Any]) -> dict[str, Any]:
         """Search without each fold, at no more length, and return what every search found."""
-        options = self._loop_options() | {"cxpb": self.crossover_rate, "mutpb": self.mutation_rate}
+        options = self._loop_options()
+        options.update(cxpb=self.crossover_rate, mutpb=self.mutation_rate)
         found, spent, seed = [], len(archive), as_seed(self.random_state)
         budget = options.get("max_evaluations", spent * self.folds)
         for number, fold in enumerate(map(as_variant(self.variant), toolbox.folds(self.folds))):

@@ -162,7 +162,7 @@ def hypervolume(data: dict, args: argparse.Namespace) -> None:
     )
     for metric in "hypervolume", "held_out_hypervolume":
         print_table(metric, results.means(metric).map("{:.2f}".format))
-    print(results.verdict())
+    print(*results.verdict(), sep="\n")
 
 
 def speed(data: dict, args: argparse.Namespace) -> None:
