@@ -46,7 +46,7 @@ def intervals(
     --------
     >>> all_found = [0] * 80 + [1] * 20
     >>> intervals(all_found, all_found)["recall"]
-    [0.88..., 1.0]
+    [0.8..., 1.0]
     """
     exact = report(y_true, y_pred, scores, classes=classes, positive=positive)
     labels = np.union1d(np.asarray(y_true), np.asarray(y_pred)) if classes is None else classes

@@ -130,7 +130,8 @@ class Parent:
         outbox: SimpleQueue[object] = SimpleQueue()
         self.receive, self.send, self.cleanup = inbox.get, outbox.put, ExitStack()
         input, output = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-        os.write(1, _GREETING)
+        with suppress(BrokenPipeError):  # The parent has hung up already, as `_listen` will find.
+            os.write(1, _GREETING)
         # What the mapped function reads or prints must not mix with the messages.
         null, descriptor = os.open(os.devnull, os.O_RDWR), output.fileno()
         os.dup2(null, 0)

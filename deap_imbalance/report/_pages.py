@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -37,4 +38,4 @@ def study_page(findings: Sequence[str], blocks: Sequence[Any], files: Mapping[st
 def _bokeh(bundle: str) -> str:
     """Return one of BokehJS's bundles. Importing Bokeh for it would take a second."""
     path = distribution("bokeh").locate_file(f"bokeh/server/static/js/{bundle}.min.js")
-    return path.read_bytes().decode()
+    return Path(str(path)).read_text("utf-8")

@@ -113,7 +113,7 @@ class Member:
         if self.recipe.learner == "trees":
             sums = np.array([sum(model.scores(X) for model in folds) for folds in self.models])
         else:
-            *merged, intercepts = self._merged
+            merged, intercepts = self._merged
             rough, remoteness = rough_sums(*merged, X)
             remote = remoteness > _MOST_REMOTE
             exact = np.zeros((len(rough), np.count_nonzero(remote)))
@@ -124,7 +124,7 @@ class Member:
         return sums.T / len(self.models[0]) * self.sigmoids[:, 0] + self.sigmoids[:, 1]
 
     @cached_property
-    def _merged(self) -> tuple[Any, ...]:
+    def _merged(self) -> tuple[tuple[Any, Any, Any, Any, Any, Any], np.ndarray]:
         """Each target's SVMs as one, with a support vector once however many folds have it."""
         machines: list[Any] = [model for folds in self.models for model in folds]
         points = np.concatenate([machine.points for machine in machines])
@@ -135,14 +135,8 @@ class Member:
         matrix = csr_array((np.concatenate(weights), (point, target)))
         ends, targets = matrix.indptr[1:].astype(np.int64), matrix.indices.astype(np.int64)
         intercepts = np.reshape([each.intercept for each in machines], (len(self.models), -1))
-        return (
-            points[first],
-            ends,
-            targets,
-            matrix.data,
-            *machines[0].kernel,
-            intercepts.sum(axis=1),
-        )
+        gamma, laplace = machines[0].kernel
+        return (points[first], ends, targets, matrix.data, gamma, laplace), intercepts.sum(axis=1)
 
 
 class CrossFitter:

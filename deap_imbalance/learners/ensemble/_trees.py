@@ -112,7 +112,7 @@ def vote(
         for root in range(trees):
             for t in range(size):
                 rows[t], nodes[t], reached[t] = t, root, root
-            descending = size if feature[root] >= 0 else 0
+            descending = np.int64(size if feature[root] >= 0 else 0)
             while descending:
                 kept = np.uint64(0)
                 for t in range(descending):  # With no branch: a row at a leaf is written over.

@@ -52,7 +52,8 @@ def consensus(rows: Rows, individuals: Sequence[Any]) -> Front:
     merits = np.array([each.fitness.values[0] for each in individuals])
     sizes = np.array([len(each) for each in individuals])
     columns, voters = np.fromiter(chain(*individuals), int), np.arange(len(sizes)).repeat(sizes)
-    evidence, front = merits * np.unique(rows.y, return_counts=True)[1].min(), []
+    evidence = merits * np.unique(rows.y, return_counts=True)[1].min()
+    front: list[Any] = []
     for size in np.unique(sizes):
         votes = softmax(np.where(sizes <= size, evidence, -np.inf))
         chosen: list[int] = []
