@@ -75,6 +75,7 @@ def arc(size, seed=0):
     return np.array([[1, 0], [0, 1], *zip(np.cos(angles), np.sin(angles), strict=True)])
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_variant_resumes_exactly(variant, kind, tmp_path):

@@ -1,11 +1,14 @@
 import json
 
+import pytest
+
 from deap_imbalance.runs import read_history
 
 QUICK = "--no-plots --quiet --json"
 SMALL = "evolve data.csv --population 4 --variant random_search --no-plots"
 
 
+@pytest.mark.slow
 def test_a_budget_ends_a_run_and_can_be_raised(command, table, refused):
     whole = json.loads(command(f"{SMALL} --out whole --evaluations 90 {QUICK}").out)
     assert (whole["evaluations"], whole["generation"], whole["variant"]) == (

@@ -41,6 +41,7 @@ def write_folds(table, folder):
             Path(folder, f"toy-3-{fold}{part}.dat").write_text(head + text)
 
 
+@pytest.mark.slow
 def test_with_no_arguments_it_runs_reports_and_draws(command):
     said = command("evolve --generations 2")
     folder = Path("results", "yeast-me3-mogasamp")
@@ -89,6 +90,7 @@ def test_the_result_is_that_of_the_estimator_in_python(evolve):
     assert summary == json.loads((RUN / "metrics.json").read_text())
 
 
+@pytest.mark.slow
 def test_json_depends_on_the_seed_and_not_on_the_process_or_folder(command, start, table):
     line = "evolve data.csv --json --no-plots"
     process = start(f"{line} --out there")
@@ -103,6 +105,7 @@ def scoop_pool():
         yield pool
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_evolves_resumes_predicts_and_plots(
     evolve, command, method, scoop_pool, monkeypatch
@@ -128,6 +131,7 @@ def test_every_method_evolves_resumes_predicts_and_plots(
     assert names(RUN) >= OF_EVOLUTION | OF_THE_TEST
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_the_defaults_are_the_methods_own_and_are_stored(command, table, method):
     command(f"evolve data.csv --out run --method {method} --generations 0 --no-plots")
@@ -160,6 +164,7 @@ def test_a_time_budget_finishes_early_and_resume_does_the_rest(evolve, command):
     assert json.loads(command("resume run --json --no-plots").out) == evolve("--out unbroken")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -278,6 +283,7 @@ def test_groups_stay_whole_and_are_no_feature(evolve, command, table):
     assert "group(s)" not in command(line, "data.csv").err
 
 
+@pytest.mark.slow
 def test_training_on_every_row(evolve, command):
     summary = evolve("--test-share 0")
     assert (summary["training_rows"], summary["test"]) == ([30, 90], None)
@@ -286,6 +292,7 @@ def test_training_on_every_row(evolve, command):
     assert names(RUN) & (OF_EVOLUTION | OF_THE_TEST) == OF_EVOLUTION
 
 
+@pytest.mark.slow
 def test_three_classes_whose_names_look_like_code_stay_text(command, table):
     labels = {"north": "=1+1", "south": r"$\oops{$", "east": "5$ or 6$ é"}
     table.assign(ward=table["ward"].map(labels)).to_csv("odd.csv", index=False)

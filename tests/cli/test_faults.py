@@ -78,6 +78,7 @@ def check_resumes(evolve, command):
 
 
 # tests/parallel/test_faults.py sends each signal to each pool.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("backend", "stop"),
     [("", signal.SIGINT), ("--jobs 2", signal.SIGINT), ("--scoop 2", signal.SIGTERM)],
@@ -96,6 +97,7 @@ def test_a_signal_saves_the_run_and_leaves_no_orphan(going, check_resumes, backe
     check_resumes()
 
 
+@pytest.mark.slow
 def test_a_signal_keeps_the_very_last_whole_generation(start, table):
     in_generation_5 = """
 import itertools, signal
@@ -111,6 +113,7 @@ algorithms._evaluate = evaluate
     assert read_history(RUN)[-1].number == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["--jobs 2", "--scoop 2"])
 def test_a_killed_run_resumes_on_another_backend(going, check_resumes, refused, backend):
     process, _ = going()
@@ -121,6 +124,7 @@ def test_a_killed_run_resumes_on_another_backend(going, check_resumes, refused, 
     check_resumes(backend)
 
 
+@pytest.mark.slow
 def test_a_run_killed_before_its_first_checkpoint_resumes(start, check_resumes):
     process = start(ENDLESS, after=replacing_evaluate("os.kill(os.getpid(), signal.SIGKILL)"))
     assert process.wait(180) == -signal.SIGKILL
@@ -128,6 +132,7 @@ def test_a_run_killed_before_its_first_checkpoint_resumes(start, check_resumes):
     check_resumes()
 
 
+@pytest.mark.slow
 def test_a_run_that_loses_its_broker_stops_and_resumes(going, check_resumes):
     process, workers = going("--scoop 1")
     (broker,) = [each for each in workers if each.cmdline()[-1].endswith(":broker")]
@@ -139,6 +144,7 @@ def test_a_run_that_loses_its_broker_stops_and_resumes(going, check_resumes):
     check_resumes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["--jobs 2", "--scoop 2"])
 def test_a_workers_error_keeps_its_traceback(start, table, backend):
     process = start(f"{SMALL} {backend}", after=replacing_evaluate("raise ValueError('bad luck')"))
@@ -149,6 +155,7 @@ def test_a_workers_error_keeps_its_traceback(start, table, backend):
     assert not RUN.exists()
 
 
+@pytest.mark.slow
 def test_a_held_folder_can_be_plotted_but_not_written(going, command, refused, check_resumes):
     process, _ = going()
     process.send_signal(signal.SIGSTOP)  # It keeps its lock, and its history stays short.
@@ -163,6 +170,7 @@ def test_a_held_folder_can_be_plotted_but_not_written(going, command, refused, c
     check_resumes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["resume run --generations 200 --quiet", f"{SMALL} --overwrite"])
 def test_a_full_disk_damages_nothing(evolve, start, check_resumes, line):
     evolve("--set target=None")

@@ -7,6 +7,7 @@ import pytest
 from deap_imbalance import cli, data
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["", "evolve", "resume", "predict", "plot", "study"])
 def test_help_imports_no_scientific_library(name):
     line = [sys.executable, "-X", "importtime", "-m", "deap_imbalance", *name.split(), "--help"]

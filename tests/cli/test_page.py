@@ -60,6 +60,7 @@ def test_the_page_has_the_result_the_warnings_and_no_row(command, page, odd):
     assert not [dose for dose in odd[MARKUP] if re.search(f"{dose}[],]", html) and dose < -0.5]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [

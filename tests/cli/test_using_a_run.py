@@ -50,6 +50,7 @@ def test_predict_remembers_how_missing_values_were_spelt(evolve, command, table)
     assert command("predict run coded.csv").out == command("predict run data.csv").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["mogasamp", "sampler"])
 def test_a_loaded_model_takes_what_the_command_takes(evolve, command, table, method):
     days = pd.date_range("2024-01-10", periods=len(table))
@@ -82,6 +83,7 @@ def test_predict_refuses_bad_input(evolve, refused, table):
     assert "nowhere" in refused("predict run data.csv --out nowhere/out.csv")
 
 
+@pytest.mark.slow
 def test_predict_into_a_closed_pipe_is_silent(evolve, start):
     evolve()
     process = start("predict run data.csv")
@@ -171,6 +173,7 @@ def test_a_mistyped_folder_is_not_created(refused, table, line):
     assert not Path("absent").exists()
 
 
+@pytest.mark.slow
 def test_plot_to_another_folder_and_format(evolve, command, contents):
     evolve("--generations 0")
     before = contents(RUN)

@@ -206,6 +206,7 @@ def tables(draw):
     return "\n".join(lines), names, rows
 
 
+@pytest.mark.slow
 @settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(tables())
 def test_any_table_comes_back(tmp_path_factory, table):

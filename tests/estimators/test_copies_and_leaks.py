@@ -30,6 +30,7 @@ def noise(rows=300, columns=4):
     return np.random.default_rng(0).normal(size=(rows, columns)), np.arange(rows) < rows // 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("ratio", [0.375, 1.0])
 def test_over_sampling_first_leaves_the_recall_on_fresh_rows(method, ratio):

@@ -30,6 +30,7 @@ def test_defaults_raise_the_validation_auc_within_100_fits_of_each_block(monkeyp
     assert history[-1].values[:, 0].mean() > history[0].values[:, 0].mean()
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_model_however_it_is_run(tmp_path):
     expected = small().fit(X, y).predict_proba(X)
     small(generations=1).fit(X, y, checkpoint=tmp_path)
@@ -92,6 +93,7 @@ def test_inside_scikit_learns_wrappers():
         assert wrapper(small(), cv=2).fit(X, y).score(X, y) > 0.6
 
 
+@pytest.mark.slow
 @parametrize_with_checks([small(population_size=3, generations=1)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)

@@ -22,6 +22,7 @@ TRAIN, TEST = clouds([2850, 150], 0), clouds([9500, 500], 1)
 
 
 # The check that ties predict to the argmax of predict_proba passes only as its classes are equal.
+@pytest.mark.slow
 @parametrize_with_checks([small(population_size=4, ensemble_size=3)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -52,6 +53,7 @@ def test_a_threshold_for_f1_comes_near_the_best_possible():
     assert f1_score(y, small(threshold="f1", random_state=0).fit(*TRAIN).predict(X)) > best - 0.04
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model", [small(), small(threshold="g_mean"), MOGASampClassifier(generations=2)]
 )

@@ -40,6 +40,7 @@ def customers(rows=300):
     return X, np.where((X["plan"] == "basic") & (X["joined"] > "2021-06"), "left", "stayed")
 
 
+@pytest.mark.slow
 @parametrize_with_checks([small(max_features=2, max_evaluations=12, folds=2, population_size=3)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

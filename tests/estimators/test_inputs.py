@@ -41,6 +41,7 @@ def table(common=60, rare=15):
 X, y = table()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("common", "rare"), [("well", "ill"), ("a", "b"), (False, True), (1, -1), (1, 2), (2.0, 1.0)]
 )
@@ -106,6 +107,7 @@ def test_sparse_input_gets_the_usual_refusal(make):
         make().fit(sparse.csr_array(X), y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("counts", [(40, 2), (40, 3), (40, 5), (30, 30), (30, 29)])
 def test_tiny_and_equal_classes(make, counts):
     features, labels = table(*counts)
@@ -144,6 +146,7 @@ def test_fitting_touches_neither_the_data_nor_the_global_random_states(make, see
     np.testing.assert_equal((holed, y, random.getstate(), np.random.get_state()), before)
 
 
+@pytest.mark.slow
 def test_fits_in_threads_give_what_they_give_alone(make):
     noisy = X + np.random.default_rng(1).normal(scale=3, size=X.shape)
 
@@ -155,6 +158,7 @@ def test_fits_in_threads_give_what_they_give_alone(make):
     assert together == list(map(scores, range(4))) and together[0] != together[1]
 
 
+@pytest.mark.slow
 def test_inside_scikit_learn(make, tmp_path):
     pipeline = Pipeline([("more", RandomOverSampler(sampling_strategy=0.5)), ("model", make())])
     assert cross_validate(pipeline, X, y, cv=2, scoring="roc_auc")["test_score"].min() > 0.85

@@ -12,6 +12,7 @@ from deap_imbalance import MOGASampClassifier, MOGASampSampler, _memory, data
 X, y = (part[::2] for part in data.load("yeast-mit"))
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [kind(population_size=6, generations=2) for kind in (MOGASampClassifier, MOGASampSampler)]
 )

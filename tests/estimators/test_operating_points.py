@@ -87,6 +87,7 @@ def test_a_card_keeps_its_target_when_picked_and_stored():
     assert (stored.pick(20).predict(X)[y == RARE] == RARE).mean() >= 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["ensemble --evaluations 3", "scorecard --evaluations 200"])
 def test_predict_moves_the_point_as_evolve_sets_it(method, tmp_path, monkeypatch, capsys):
     def run(line):

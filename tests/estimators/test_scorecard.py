@@ -48,6 +48,7 @@ def in_sqlite(expression, table):
         return [total for (total,) in database.execute(f"SELECT {expression} FROM t")]
 
 
+@pytest.mark.slow
 @parametrize_with_checks([small(max_size=4, max_evaluations=120, population_size=12, folds=2)])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

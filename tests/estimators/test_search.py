@@ -76,6 +76,7 @@ def traded():
     return search(space=space, scoring=["recall", "precision"], population_size=9).fit(X, LABELS)
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [sampler_search(GaussianNB(), ["RandomOverSampler"], cv=2, population_size=1, generations=0)]
 )
@@ -83,6 +84,7 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("scoring", "refit", "cv"),
     [
@@ -320,6 +322,7 @@ def test_a_pipeline_with_its_own_preprocessing_sees_the_raw_table():
         assert np.array_equal(fitted.predict(rows), grid.predict(rows))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.FitFailedWarning")
 @pytest.mark.parametrize(
     "labels",
@@ -388,6 +391,7 @@ def test_bad_options_name_their_cause(options, message):
         search(**options).fit(X, y)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_every_sampler_searches_a_raw_table_with_text_labels(name):
     table = TABLE.assign(hue=np.resize(list("rgb"), 90))

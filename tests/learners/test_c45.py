@@ -83,6 +83,7 @@ def rounded(text):
     return re.sub(r"(?<=[(/])[\d.]+", lambda number: f"{float(number[0]):.2f}", text.strip())
 
 
+@pytest.mark.slow
 @parametrize_with_checks([C45Classifier()])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

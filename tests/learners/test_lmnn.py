@@ -113,6 +113,7 @@ def test_takes_categories_and_holes():
     assert np.isfinite(mapped.to_numpy()).all()
 
 
+@pytest.mark.slow
 def test_another_process_with_more_threads_finds_the_same_bits(monkeypatch):
     code = (
         "import numpy as np; from deap_imbalance import LMNN;"

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 QUICK = {"hidden_layer_sizes": (8,), "learning_rate_init": 0.05, "max_iter": 40}
 
 
+@pytest.mark.slow
 @parametrize_with_checks([WeightedMLPClassifier(**QUICK)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

@@ -39,6 +39,7 @@ def without_flock(request, monkeypatch):
     monkeypatch.setattr(_disk, "_LEASE_SECONDS", 0.1)
 
 
+@pytest.mark.slow
 def test_without_flock_a_live_holder_keeps_the_folder(without_flock, tmp_path, monkeypatch):
     monkeypatch.setattr(_disk, "_LEASE_SECONDS", 0.8)
     with locked(tmp_path), locked(tmp_path), ThreadPoolExecutor(1) as other:

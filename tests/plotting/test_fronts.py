@@ -146,12 +146,14 @@ assert "matplotlib.pyplot" not in sys.modules and before == style()
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", list(METRICS))
 def test_every_built_in_objective_has_a_title(name):
     [ax] = plotting.front(history(names=(name, "pfc")), 0).axes
     assert ax.get_xlabel()[0].isupper() and "_" not in ax.get_xlabel()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generations", [1, 6])
 @pytest.mark.parametrize("draw", ["front", "fronts", "front_grid", "objectives"])
 def test_long_titles_stay_inside_the_figure(draw, generations):

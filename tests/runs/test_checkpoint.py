@@ -142,6 +142,7 @@ def test_fingerprints_tell_apart_what_differs():
     assert fingerprint(BaggingClassifier(n_jobs=2)) == fingerprint(BaggingClassifier())
 
 
+@pytest.mark.slow
 def test_a_seed_and_its_checkpoint_hold_in_another_process(tmp_path):
     script = (
         "import sys; from deap_imbalance import MOGASampClassifier as M, data;"

@@ -57,6 +57,7 @@ def test_rows_come_back_exactly(tmp_path, labels):
     assert (rows.groups.tolist(), rows.test_rows.tolist()) == ([0, 1, 0], [2, 1])
 
 
+@pytest.mark.slow
 def test_every_file_is_plain_data_and_is_documented(finished):
     main(["plot", str(finished.path)])
     page = (Path(__file__).parents[2] / "docs" / "run-folder.md").read_text("utf-8")
@@ -75,6 +76,7 @@ def test_every_file_is_plain_data_and_is_documented(finished):
         assert finished.owns(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["run.json", "rows.npz", "metrics.json", "scores.npz"])
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_file_cut_short_is_named(finished, name, kept):

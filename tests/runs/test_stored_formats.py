@@ -18,6 +18,7 @@ def test_the_stored_runs_are_there():
     assert ("format-1", "mogasamp") in [run.parts[-2:] for run in RUNS]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stored", RUNS, ids=lambda run: "/".join(run.parts[-2:]))
 def test_a_stored_run_opens_predicts_and_resumes(stored, tmp_path, capsys):
     run = shutil.copytree(stored, tmp_path / "run")

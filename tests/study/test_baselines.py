@@ -50,6 +50,7 @@ def in_order(X, y):
     return sorted(np.column_stack([X, y]).tolist())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [*LEARNERS, *ENSEMBLES, *(f"{sampler}+c45" for sampler in SAMPLERS), "smote+weighted-network"],

@@ -43,6 +43,7 @@ def markdown_rows(folder):
     return [re.split(r" ?(?<!\\)\| ?", line)[1:-1] for line in lines if line.startswith("|")]
 
 
+@pytest.mark.slow
 def test_the_page_holds_its_figures_and_names_as_text(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert page.count("data:image/png") == len(list(folder.glob("figures/*.png"))) > 0
@@ -80,6 +81,7 @@ def test_names_stay_text(folder):
     assert "\n'=1+1," in (folder / "results.csv").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles(folder):
     inputs = "".join(rf"\input{{tables/{path.name}}}" for path in folder.glob("tables/*.tex"))
@@ -103,6 +105,7 @@ def test_the_diagram_joins_only_methods_that_do_not_differ():
     assert bars == [[1.5, 1.5]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("methods", "words"),
     [
@@ -120,6 +123,7 @@ def test_degenerate_studies_are_reported_without_nan(tmp_path, methods, words):
     assert not re.search(r"\b(nan|inf)\b", text)
 
 
+@pytest.mark.slow
 def test_a_split_without_the_rare_class_is_left_out_for_all(tmp_path):
     X, y = problem(0)
     common = np.flatnonzero(y[30:] == 0) + 30

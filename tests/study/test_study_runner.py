@@ -75,6 +75,7 @@ def fits(monkeypatch):
     return Spy.fits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [SVC(), GaussianNB()])
 @pytest.mark.parametrize("rare", ["a", "z"])
 def test_scores_are_those_of_cross_val_score(model, rare):
@@ -280,6 +281,7 @@ def test_a_torn_last_line_loses_only_its_cell(tmp_path, fits):
     pd.testing.assert_frame_equal(scores(study.load(tmp_path)), scores(whole))
 
 
+@pytest.mark.slow
 def test_a_study_killed_halfway_resumes_to_the_same_table(tmp_path):
     script = """if True:
         import sys, time
@@ -308,6 +310,7 @@ def test_a_study_killed_halfway_resumes_to_the_same_table(tmp_path):
     pd.testing.assert_frame_equal(scores(resumed), scores(run(**study_again)))
 
 
+@pytest.mark.slow
 def test_every_backend_gives_the_same_table():
     methods = {"tree": make_pipeline(SMOTE(), ExtraTreeClassifier()), "bad": SVC(C=-1)}
     serial = scores(run(methods))

@@ -49,6 +49,7 @@ def test_wilcoxon_matches_the_published_example():
     assert "Two methods" in found.statement
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [5, 8, 14, 30])
 def test_without_ties_pairs_agree_with_scikit_posthocs(n):
     scores = pd.DataFrame(np.random.default_rng(n).random((n, 4)) + np.arange(4) / 5)

@@ -92,6 +92,7 @@ def test_the_verdict_and_the_tests_over_seeds():
     assert "No variant has a clear gain" in few and "only 2 seed(s)" in few and "only" not in words
 
 
+@pytest.mark.slow
 def test_only_what_is_new_or_edited_runs_again(tmp_path, undrawn, monkeypatch):
     def stored(named, **options):
         run(named, out=tmp_path, **options)

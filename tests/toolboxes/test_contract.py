@@ -97,6 +97,7 @@ def test_another_selector_runs_and_the_result_classifies_raw_rows(make):
     assert model.predict_proba(X).sum(axis=1) == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("archive", [False, True])
 def test_a_resumed_run_equals_an_unbroken_one(make, archive, tmp_path):
     whole = run(toolbox := make(), ngen=3, archive=archive)
