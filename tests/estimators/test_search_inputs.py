@@ -145,7 +145,8 @@ def test_scikit_learns_scorers_follow_the_positive_class(labels, positive):
     search = ParetoSearchCV(GaussianNB(), {}, scoring=scoring, cv=folds, positive=positive)
     search.fit(X, named)
     coded = 1 - y if positive else y
-    expected = cross_validate(GaussianNB(), X, coded, cv=folds, scoring=scoring)
+    plain = scoring | {"partial": scoring["f2"]}  # scikit-learn 1.7 cannot name a partial.
+    expected = cross_validate(GaussianNB(), X, coded, cv=folds, scoring=plain)
     for name in scoring:
         assert search.cv_results_[f"mean_test_{name}"] == pytest.approx(expected[f"test_{name}"])
     found = search.predict(X) == (positive or labels[1])
