@@ -1,12 +1,14 @@
 """The options that choose where a command computes."""
 
 import argparse
+import math
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
 from ..parallel import DaskPool, LocalPool, ScoopPool, WorkerError
+from ._options import bounded
 
 _Pool = LocalPool | ScoopPool | DaskPool
 
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--task-timeout",
-        type=_seconds,
+        type=bounded(float, math.ulp(0), math.inf, "seconds above 0"),
         metavar="SECONDS",
         help="with --jobs or --scoop, replace a worker that takes longer over one task, which is "
         "a study's cell or the worker's share of a generation (default: no limit)",
@@ -91,13 +93,6 @@ def _choose_pool(args: argparse.Namespace) -> _Pool | None:
             raise ValueError("--dask needs Dask: pip install 'deap-imbalance[dask]'")
         return DaskPool(args.dask)
     return LocalPool(args.jobs, timeout=timeout) if timeout or args.jobs not in (None, 1) else None
-
-
-def _seconds(text: str) -> float:
-    with suppress(ValueError):
-        if float(text) > 0:
-            return float(text)
-    raise argparse.ArgumentTypeError(f"expected seconds above 0, not {text!r}")
 
 
 def _count(text: str) -> int:

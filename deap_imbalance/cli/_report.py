@@ -1,9 +1,10 @@
 """The short report that ends a run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..data import listed
-from ..metrics import METRICS
+from ..metrics import METRICS, selecting_rows
 
 _SHOWN = (
     *("balanced_accuracy", "g_mean", "roc_auc", "average_precision"),
@@ -19,7 +20,12 @@ _REASONS: dict[str | None, str] = {
 _WIDTH = 100
 
 
-def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | None) -> str:
+def report(
+    summary: dict[str, Any],
+    parameters: dict[str, Any],
+    stopped: str | None,
+    objectives: Sequence[str],
+) -> str:
     """Lay out the content of metrics.json."""
     classes, counts, test = summary["classes"], summary["training_rows"], summary["test"]
     positive = summary["positive"]
@@ -38,8 +44,8 @@ def report(summary: dict[str, Any], parameters: dict[str, Any], stopped: str | N
     ]
     if (volumes := summary["hypervolume"])["test"] is not None:
         lines.append(
-            f"The front's hypervolume: {volumes['validation']:.3f} on validation rows, "
-            f"{volumes['test']:.3f} on test rows"
+            f"The front's hypervolume: {volumes['validation']:.3f} on "
+            f"{selecting_rows(objectives)} rows, {volumes['test']:.3f} on test rows"
         )
     if summary["threshold"] is not None:
         lines.append(f"Predicts {positive!r} above a probability of {summary['threshold']:.3g}")

@@ -99,8 +99,8 @@ def carry_out(
             folder.save_card(model.to_dict(), card)
         folder.save_warnings(args.warnings)
         folder.save_results(summary, scores, rows, model.history_, model.front_)
-    text = f"{report(summary, settings.parameters, stopped)}\n\n{card}".rstrip()
-    return Outcome(summary, text, model)
+    text = report(summary, settings.parameters, stopped, model.history_.objectives)
+    return Outcome(summary, f"{text}\n\n{card}".rstrip(), model)
 
 
 def _cross_validate(
@@ -141,11 +141,6 @@ def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> No
 
 def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict[str, Any]:
     """Return the content of metrics.json, which is the same whenever the run is."""
-    names = [column["name"] for column in rows.columns]
-    is_used = [values != [] for values in model.model_.schema.encoder.categories_]
-    used, unused = (
-        [n for n, u in zip(names, is_used, strict=True) if u is v] for v in (True, False)
-    )
     return {
         "method": settings.method,
         "variant": settings.parameters.get("variant"),
@@ -153,8 +148,7 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "split": settings.split,
         "seed": settings.parameters["random_state"],
         "label": settings.reading["target"],
-        "columns": used,
-        "left_out": [*settings.set_aside, *unused],
+        **settings.columns(model.model_.schema.encoder),
         "copies": settings.copies,
         "classes": rows.classes,
         "positive": settings.positive,

@@ -10,7 +10,7 @@ from ._mogasamp_sampler import MOGASampSampler as MOGASampSampler
 from ._scorecard import ScorecardClassifier as ScorecardClassifier
 from ._search import ParetoSearchCV as ParetoSearchCV
 from ._search import sampler_search as sampler_search
-from ._stored import describe as describe
 from ._stored import fit_rows as fit_rows
 from ._stored import load_model as load_model
 from ._stored import rebuild as rebuild
+from ._stored import stored_toolbox as stored_toolbox

@@ -11,17 +11,16 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._checks import check_count
-from ..algorithms import evolve
-from ..toolboxes.features import at_most, feature_subsets
-from ..tools import Evolution, as_seed
-from ..variants import Variant, as_variant
-from ._base import EvolvingClassifier
+from ..toolboxes import at_most, feature_subsets
+from ..tools import Evolution
+from ..variants import Variant
+from ._sized import SizedClassifier
 
 _NEARLY = 0.99
 
 
 @dataclass(eq=False, repr=False)
-class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
+class EvolvedFeatureSelector(SelectorMixin, SizedClassifier):
     """Selects a few of the original columns, and classifies with them.
 
     Parameters
@@ -52,9 +51,9 @@ class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
     stability_ : Series
         For each selected column, the fraction of the folds' searches that chose it at this size.
     front_ : DataFrame
-        A subset of each size that has support: its ``size``, its cross-validated ``merit``,
-        ``roc_auc`` and ``average_precision``, the same as the search saw them (``training_...``),
-        and its ``features``.
+        The best subset of each size that beats all smaller ones: its ``size``, its cross-validated
+        ``merit``, ``roc_auc`` and ``average_precision``, the same as the search saw them
+        (``training_...``), and its ``features``.
     searches_ : dict
         The subsets, as positions, that were found on ``"all"`` rows and without each of the
         ``"folds"``; and the ``"evaluations"`` that this took.
@@ -78,6 +77,7 @@ class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
     """
 
     make_toolbox = staticmethod(feature_subsets)
+    _CHILDREN_PER_SURVIVOR = 2
 
     estimator: Any = None
     max_features: int = 12
@@ -117,14 +117,6 @@ class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
         check_is_fitted(self, "model_")
         return np.isin(np.arange(self.n_features_in_), at_most(self.searches_["all"], self.size_))
 
-    def _loop_options(self) -> dict[str, Any]:
-        check_count("folds", self.folds, 2)
-        options = {"archive": True, "lambda_": 2 * self.population_size}
-        if self.max_evaluations is None:
-            return options
-        check_count("max_evaluations", self.max_evaluations, 2 * self.folds)
-        return options | {"max_evaluations": self.max_evaluations // 2}
-
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
         # A finished run's folder has them, so that loading it evolves nothing.
         stored = self.__dict__.pop("_stored_searches", None)
@@ -136,18 +128,12 @@ class EvolvedFeatureSelector(SelectorMixin, EvolvingClassifier):
         self._use(front["size"][front["merit"] >= _NEARLY * front["merit"].max()].min())
 
     def _searches(self, toolbox: Toolbox, archive: list[Any]) -> dict[str, Any]:
-        """Search without each fold, at no more length, and return what every search found."""
-        options = self._loop_options()
-        options.update(cxpb=self.crossover_rate, mutpb=self.mutation_rate)
-        found, spent, seed = [], len(archive), as_seed(self.random_state)
-        budget = options.get("max_evaluations", spent * self.folds)
-        for number, fold in enumerate(map(as_variant(self.variant), toolbox.folds(self.folds))):
-            fold.map = toolbox.map
-            options["max_evaluations"] = min((budget + number) // self.folds, len(archive))
-            run = evolve(fold, self.population_size, **options, random_state=seed + number + 1)
-            found.append(fold.consensus(run.archive))
-            spent += len(run.archive)
-        return {"all": toolbox.consensus(archive), "folds": found, "evaluations": spent}
+        fronts, spent = self._fronts(toolbox, archive)
+        best, *found = ([list(subset) for subset in front] for front in fronts)
+        return {"all": best, "folds": found, "evaluations": spent}
+
+    def _fold_seed(self, seed: int, number: int) -> int:
+        return seed + number + 1  # With one seed the searches would agree, and look stable.
 
     def _use(self, size: int) -> Self:
         subset = at_most(self.searches_["all"], size)

@@ -25,6 +25,9 @@ class Method:
         A line for the command's help.
     study_name : str, optional
         Another name, which says in a study's tables that it is evolved.
+    individual : str, optional
+        What any individual is, for a toolbox with no ``describe``. It may hold the number of
+        ``{genes}``, and of different ``{values}`` among them.
 
     Examples
     --------
@@ -35,6 +38,7 @@ class Method:
     estimator: str
     summary: str
     study_name: str | None = None
+    individual: str = ""
 
     def build(self, **parameters: Any) -> Any:
         """Return the estimator, not yet fitted. It takes only the parameters in `defaults`."""
@@ -59,9 +63,16 @@ class Method:
 
 
 METHODS = {
-    "mogasamp": Method(f"{__package__}:MOGASampClassifier", "SVMs on evolved balanced samples"),
+    "mogasamp": Method(
+        f"{__package__}:MOGASampClassifier",
+        "SVMs on evolved balanced samples",
+        individual="an SVM on a balanced sample of {genes:,} rows",
+    ),
     "ddae": Method(
-        f"{__package__}:EvolvedDDAEClassifier", "DDAE on an evolved block partition", "evolved-ddae"
+        f"{__package__}:EvolvedDDAEClassifier",
+        "DDAE on an evolved block partition",
+        "evolved-ddae",
+        "{genes:,} rows of the common class, dealt into {values:,} blocks that vote",
     ),
     "sampler": Method(
         f"{__package__}:sampler_search",

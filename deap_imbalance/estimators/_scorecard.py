@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,20 @@ from deap.base import Toolbox
 from sklearn.utils.validation import check_is_fitted
 
 from .._checks import check_count
-from ..algorithms import evolve
 from ..data import Schema, TableEncoder
 from ..learners.scorecard import Card, Scorecard
 from ..toolboxes import Threshold
-from ..toolboxes.scorecard import best_by_size, scorecards
-from ..tools import Evolution, as_seed
-from ..variants import Variant, as_variant
-from ._base import EvolvingClassifier
+from ..toolboxes.scorecard import scorecards
+from ..tools import Evolution
+from ..variants import Variant
 from ._operating import OperatingPointMixin
+from ._sized import SizedClassifier
 
 _FORMAT = 1
 
 
 @dataclass(eq=False, repr=False)
-class ScorecardClassifier(OperatingPointMixin, EvolvingClassifier):
+class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
     """A few rules with whole points, and a table from their total to a risk.
 
     A rule joins up to three conditions, and a card's size is its number of conditions. With
@@ -87,7 +86,7 @@ class ScorecardClassifier(OperatingPointMixin, EvolvingClassifier):
     """
 
     make_toolbox = staticmethod(scorecards)
-    _FORMAT_1: ClassVar[dict[str, Any]] = {}
+    _CHILDREN_PER_SURVIVOR = 1.5
 
     max_size: int = 20
     _: KW_ONLY
@@ -157,28 +156,9 @@ class ScorecardClassifier(OperatingPointMixin, EvolvingClassifier):
         self.front_ = pd.DataFrame(stored["front"]).rename_axis("individual")
         return self._use(next(each for each in self._cards if each.model.size == stored["size"]))
 
-    def _loop_options(self) -> dict[str, Any]:
-        check_count("folds", self.folds, 2)
-        options = {"archive": True, "lambda_": 3 * self.population_size // 2}
-        if self.max_evaluations is None:
-            return options
-        check_count("max_evaluations", self.max_evaluations, 2 * self.folds)
-        return options | {"max_evaluations": self.max_evaluations // 2}
-
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
-        options: dict[str, Any] = self._loop_options() | {
-            "max_evaluations": max(len(evolution.archive) // self.folds, 1),
-            "cxpb": self.crossover_rate,
-            "mutpb": self.mutation_rate,
-            "random_state": as_seed(self.random_state),
-        }
-        vary = as_variant(self.variant)
-        found = [
-            evolve(vary(fold), self.population_size, **options).archive
-            for fold in toolbox.folds(self.folds)
-        ]
-        self.evaluations_ = sum(map(len, [evolution.archive, *found]))
-        self._cards, front = toolbox.validate(best_by_size(evolution.archive), found)
+        (best, *found), self.evaluations_ = self._fronts(toolbox, evolution.archive)
+        self._cards, front = toolbox.validate(best, found)
         self.front_ = front.rename_axis("individual")
         # With its neighbours, as one size's score is noisy. If none beats chance, the smallest.
         r2 = front["r2"].rolling(3, min_periods=1, center=True).mean().clip(lower=0)

@@ -5,6 +5,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from deap.base import Toolbox
 
 from ..runs import Checkpoint, Rows, RunFolder, Scores, Settings, read_history
 from ._methods import METHODS, method_named
@@ -51,36 +52,35 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
     return model
 
 
+def _estimator(settings: Settings) -> Any:
+    return METHODS[method_named(settings.method)].build(**settings.parameters)
+
+
 def _from_card(run: RunFolder, settings: Settings) -> Any:
     """Return the model of a run that stored a scorecard, and otherwise None."""
     if (card := run.card()) is None:
         return None
-    model = METHODS[method_named(settings.method)].build().from_dict(card)
+    model = _estimator(settings).from_dict(card)
     model.history_ = read_history(run.path)
     return model.set_params(**settings.parameters)
 
 
 def fit_rows(settings: Settings, rows: Rows, searches: Any = None, **options: Any) -> Any:
     """Fit a run's method to its training rows. Every command gets its model this way."""
-    X, y = rows.table(rows.train), rows.named(rows.labels[rows.train])
-    model = METHODS[method_named(settings.method)].build(**settings.parameters)
+    model = _estimator(settings)
     model._is_a_run = True
     if searches:
         model._stored_searches = searches
-    return model.fit(X, y, groups=rows.groups, **options)
+    return model.fit(*rows.training(), groups=rows.groups, **options)
 
 
-def describe(run: RunFolder, rows: Rows, genomes: list[Any]) -> list[dict[str, Any]]:
-    """Return what a run's toolbox says of each of its stored genomes, which may be nothing."""
-    settings, X, y = run.settings(), rows.table(rows.train), rows.named(rows.labels[rows.train])
-    model = METHODS[method_named(settings.method)].build(**settings.parameters)
+def stored_toolbox(run: RunFolder, rows: Rows) -> Toolbox:
+    """Return the toolbox that a run's stored genomes belong to."""
+    settings = run.settings()
+    model = _estimator(settings)
     if Checkpoint(run.path).format == 1:
         model.set_params(**{k: v for k, v in model._FORMAT_1.items() if hasattr(model, k)})
-    toolbox = model._toolbox(X, y, rows.groups, model.random_state)
-    if not hasattr(toolbox, "describe"):
-        return []
-    records = toolbox.describe(list(map(getattr(toolbox, "decode", list), genomes))).iterrows()
-    return [record.dropna().to_dict() for _, record in records]
+    return model._toolbox(*rows.training(), rows.groups, model.random_state)
 
 
 def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:

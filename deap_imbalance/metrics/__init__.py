@@ -4,6 +4,6 @@ from ._diversity import pair_credits, pfc
 from ._intervals import intervals
 from ._measures import count_confusions
 from ._report import report
-from ._table import METRICS, Objective, as_objective
+from ._table import METRICS, Objective, as_objective, selecting_rows
 
 __all__ = ["METRICS", "Objective", "intervals", "pfc", "report"]

@@ -1,7 +1,7 @@
 """What a metric is, and the built-in ones."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
@@ -98,6 +98,11 @@ METRICS: dict[str, Objective] = {
     ]
 }
 """The built-in metrics by name. ``balanced_accuracy`` is the papers' "AUC"."""
+
+
+def selecting_rows(objectives: Container[str]) -> str:
+    """Name the rows that a front was selected on. Cards and subsets hold none back for a merit."""
+    return "training" if "merit" in objectives else "validation"
 
 
 def as_objective(metric: Any, kind: str = "objective") -> Objective:

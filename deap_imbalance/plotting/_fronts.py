@@ -19,7 +19,7 @@ from PIL import Image
 from .._checks import check_positive
 from .._replacing import replacing
 from ..tools import History
-from ._plane import ROWS, STEPS, Plane, corners, padded, pick, spread
+from ._plane import STEPS, Plane, corners, padded, pick, row_names, spread
 from ._style import ABOVE, BLUE, GREY, RED, axes, colour_bar, figure_of, legend, new_figure, tidy
 
 _MOST_PANELS = 21
@@ -142,7 +142,9 @@ def held_out_front(
     pair, entries = plane.paired(shown), []
     limits = padded(np.concatenate(pair))
     ax.add_collection(LineCollection([*np.stack(pair, axis=1)], colors=GREY, linewidths=0.5))
-    for points, rows, marker, colour in zip(pair, ROWS.values(), "os", (RED, BLUE), strict=True):
+    for points, rows, marker, colour in zip(
+        pair, row_names(history), "os", (RED, BLUE), strict=True
+    ):
         [line] = ax.plot(*points.T, marker, color=colour, markersize=4.5)
         entries.append((line, rows.capitalize()))
         if plane.joined:

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..tools import History
-from ._plane import ROWS, columns, objective_title, on_rows, pick
+from ._plane import columns, objective_title, on_rows, pick, row_names
 from ._style import ABOVE, BLUE, RED, axes, figure_of, legend
 
 
@@ -46,7 +46,7 @@ def parallel_coordinates(
     heights[..., best == worst] = 0.5
 
     ax, entries = axes(ax, (max(5.2, 1.4 * len(chosen)), 3.6)), []
-    for lines, rows, colour in zip(heights, ROWS.values(), (RED, BLUE), strict=False):
+    for lines, rows, colour in zip(heights, row_names(history), (RED, BLUE), strict=False):
         drawn = ax.plot(lines.T, ".-", color=colour, linewidth=0.9, markersize=3, alpha=0.6)
         entries.append((drawn[0], rows.capitalize()))
     for place, (low, high) in enumerate(zip(signs * worst, signs * best, strict=True)):

@@ -12,15 +12,19 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from .._checks import check_choice
-from ..metrics import METRICS
+from ..metrics import METRICS, selecting_rows
 from ..tools import Generation, History
 from ._style import ABOVE, GREY, RED, legend, literal, whole_numbers
 
 # From the worst on x to the best, these bound what a front dominates.
 STEPS = "steps-pre"
-ROWS = {False: "validation rows", True: "held-out rows"}
 
 Limits = dict[str, tuple[float, float]]
+
+
+def row_names(history: History) -> list[str]:
+    """Name the rows that selected a run's fronts, and then those held out."""
+    return [f"{selecting_rows(history.objectives)} rows", "held-out rows"]
 
 
 def on_rows(history: History, column: int) -> bool:
@@ -44,8 +48,9 @@ def objective_title(
     title += " (minimised)" * (history.weights[column] < 0)
     if held_out is None or not on_rows(history, column):
         return textwrap.fill(title, width)
-    fits = len(f"{title}, {ROWS[held_out]}") <= width
-    return textwrap.fill(f"{title},", width) + (" " if fits else "\n") + ROWS[held_out]
+    rows = row_names(history)[held_out]
+    fits = len(f"{title}, {rows}") <= width
+    return textwrap.fill(f"{title},", width) + (" " if fits else "\n") + rows
 
 
 def columns(history: History, names: Sequence[str] | None) -> list[int]:

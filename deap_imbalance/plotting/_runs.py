@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from ..tools import History, reference_point
-from ._plane import ROWS, STEPS, Plane, corners, on_rows, padded
+from ._plane import STEPS, Plane, corners, on_rows, padded, row_names
 from ._style import (
     ABOVE,
     BESIDE,
@@ -84,7 +84,8 @@ def hypervolume(
             [line] = panel.plot(spent, median, marker=lone, **pen)
             entries.append((line, name))
         scored = any(on_rows(every[0], column) for column in range(len(every[0].objectives)))
-        panel.set(xlabel="Evaluations", ylabel="Hypervolume" + f", {ROWS[is_held_out]}" * scored)
+        rows = f", {row_names(every[0])[is_held_out]}" * scored
+        panel.set(xlabel="Evaluations", ylabel=f"Hypervolume{rows}")
         panel.xaxis.set_major_locator(whole_numbers(5))
     _key(panel, entries)
     return figure_of(panel)

@@ -1,14 +1,12 @@
 """What a model of each size is worth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ._style import BLUE, GREY, RED, figure_of, legend, new_figure, tidy, whole_numbers
+from ._style import BLUE, GREY, RED, figure_of, legend, panels, whole_numbers
 
 _TITLES = {"roc_auc": "ROC AUC", "average_precision": "Average precision"}
 
@@ -36,9 +34,9 @@ def sizes(front: Any, picked: int | None = None, *, ax: Sequence[Axes] | None = 
     >>> [ax.get_ylabel() for ax in sizes(model.front_, model.size_).axes]
     ['ROC AUC', 'Average precision']
     """
-    panels = list(map(tidy, new_figure((7.2, 3.2)).subplots(1, 2)) if ax is None else ax)
+    shown = panels(ax, (7.2, 3.2), columns=2)
     steps: dict[str, Any] = {"drawstyle": "steps-post", "marker": "o", "markersize": 3}
-    for panel, (name, title) in zip(panels, _TITLES.items(), strict=True):
+    for panel, (name, title) in zip(shown, _TITLES.items(), strict=True):
         (trained,) = panel.plot(front["size"], front[f"training_{name}"], color=GREY, **steps)
         (honest,) = panel.plot(front["size"], front[name], color=BLUE, **steps)
         entries = [(trained, "Training rows"), (honest, "Cross-validated")]
@@ -47,5 +45,5 @@ def sizes(front: Any, picked: int | None = None, *, ax: Sequence[Axes] | None = 
             entries.append((ring, f"Picked: size {picked}"))
         panel.set(xlabel="Size", ylabel=title)
         panel.xaxis.set_major_locator(whole_numbers())
-    legend(panels[-1], entries)
-    return figure_of(panels[0])
+    legend(shown[-1], entries)
+    return figure_of(shown[0])

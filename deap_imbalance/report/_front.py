@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..estimators import describe
+from ..estimators import METHODS, method_named, stored_toolbox
 from ..metrics import METRICS
 from ..runs import Rows, RunFolder, read_genomes
 from ..tools import Generation, History
+from ._importance import drawn
 
 _MOST_GENERATIONS, _MOST_POINTS, _MOST_CHARACTERS = 50, 5000, 600_000
 
@@ -21,11 +23,15 @@ def fronts(folder: RunFolder, rows: Rows, history: History, model: Any) -> dict[
     room = _MOST_CHARACTERS // max(len(genomes), 1)
     about = [
         "\n".join(f"{k}: {_text(v)}" for k, v in fields.items() if k not in history.objectives)
-        for fields in describe(folder, rows, genomes)
+        for fields in _described(folder, rows, genomes)
     ]
+    kind = METHODS[method_named(folder.settings().method)].individual
     return {
         "objectives": [getattr(METRICS.get(n), "title", None) or n for n in history.objectives],
         "maximised": [weight > 0 for weight in history.weights],
+        "kind": kind.format(genes=len(genomes[0]), values=len(set(genomes[0])))
+        if kind and genomes
+        else "",
         "about": [text if len(text) <= room else text[:room] + "…" for text in about],
         "cards": _cards(model, history[-1]),
         "generations": [
@@ -61,6 +67,19 @@ def _identify(
     known = sorted({number for front in numbers for number in front if number is not None})
     place: dict[int | None, int] = {number: i for i, number in enumerate(known)}
     return [genomes[n] for n in known], [list(map(place.get, front)) for front in numbers]
+
+
+def _described(folder: RunFolder, rows: Rows, genomes: list[Any]) -> list[dict[str, Any]]:
+    """Return what the toolbox says of each genome, or else how much of each class it finds."""
+    toolbox = stored_toolbox(folder, rows)
+    individuals = list(map(getattr(toolbox, "decode", list), genomes))
+    if hasattr(toolbox, "describe"):
+        return [each.dropna().to_dict() for _, each in toolbox.describe(individuals).iterrows()]
+    sample, _, is_tested = drawn(rows)
+    X, y = rows.table(sample), rows.named(rows.labels[sample])
+    title = f"alone, on {len(y)} {'test' if is_tested else 'training'} rows, it finds"
+    hits = (pd.Series(toolbox.combine([each]).predict(X) == y).groupby(y) for each in individuals)
+    return [{title: [f"{share:.0%} of {c!r}" for c, share in h.mean().items()]} for h in hits]
 
 
 def _cards(model: Any, last: Generation) -> list[str]:

@@ -12,13 +12,20 @@ from ..runs import Rows
 _MOST_ROWS, _MOST_COLUMNS, _MOST_REPEATS, _PREDICTIONS = 600, 50, 5, 20_000
 
 
+def drawn(rows: Rows) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Return a few rows of each class, the rows they are from, and whether those are test rows."""
+    is_tested = len(np.unique(rows.labels[rows.test])) > 1
+    numbers = np.arange(len(rows.labels))[rows.test if is_tested else rows.train]
+    part, each_class = (
+        np.random.default_rng(0).permutation(numbers),
+        _MOST_ROWS // len(rows.classes) + 1,
+    )
+    return pd.Series(part).groupby(rows.labels[part]).head(each_class).to_numpy(), part, is_tested
+
+
 def importance(model: Any, rows: Rows) -> dict[str, Any]:
     """Return how far ROC AUC falls when each column is shuffled, from the most down."""
-    rng, numbers = np.random.default_rng(0), np.arange(len(rows.labels))
-    is_tested = len(np.unique(rows.labels[rows.test])) > 1
-    part = rng.permutation(numbers[rows.test if is_tested else rows.train])
-    each_class = _MOST_ROWS // len(rows.classes) + 1
-    sample = pd.Series(part).groupby(rows.labels[part]).head(each_class).to_numpy()
+    rng, (sample, part, is_tested) = np.random.default_rng(1), drawn(rows)
     cells, y = rows.cells[sample], rows.labels[sample]
 
     def predict(table: np.ndarray) -> np.ndarray:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..data import TableEncoder
-from ..metrics import METRICS
-from ..runs import Rows, RunFolder, Settings, read_history
+from ..metrics import METRICS, selecting_rows
+from ..runs import RunFolder, read_history
 from ._curves import curves
 from ._front import fronts
 from ._importance import importance
@@ -21,7 +21,9 @@ def run_page(folder: RunFolder, model: Any, command: str, said: Sequence[str]) -
     positive = rows.classes.index(settings.positive)
     results = None if model is None else folder.results()
     judged = results[1].judged(rows, settings.positive) if results else {"test": None}
+    labels = rows.labels[rows.train], rows.labels[rows.scored]
     with warnings.catch_warnings(action="ignore"):  # They would repeat the fit's.
+        encoder = model.model_.schema.encoder if results else TableEncoder().fit(rows.training()[0])
         return render(
             "run.html",
             settings=settings,
@@ -30,9 +32,11 @@ def run_page(folder: RunFolder, model: Any, command: str, said: Sequence[str]) -
             finished=results is not None,
             positive=positive,
             **judged,
-            **_data(settings, rows),
+            **settings.columns(encoder),
+            counts=[np.bincount(y, minlength=len(rows.classes)).tolist() for y in labels],
             titles={name: each.title or name for name, each in METRICS.items()} | {"f_beta": "F1"},
             warnings=said,
+            selecting=selecting_rows(history.objectives),
             card=model.to_text() if hasattr(model, "to_text") else None,
             selected=list(model.stability_.index) if hasattr(model, "stability_") else [],
             importance=importance(model, rows) if results else None,
@@ -42,16 +46,3 @@ def run_page(folder: RunFolder, model: Any, command: str, said: Sequence[str]) -
             },
             command=command,
         )
-
-
-def _data(settings: Settings, rows: Rows) -> dict[str, Any]:
-    encoder = TableEncoder().fit(X := rows.table(rows.train))
-    is_used = np.array([values != [] for values in encoder.categories_])
-    return {
-        "used": list(X.columns[is_used]),
-        "left_out": [*settings.set_aside, *X.columns[~is_used]],
-        "counts": [
-            np.bincount(rows.labels[part], minlength=len(rows.classes)).tolist()
-            for part in (rows.train, rows.scored)
-        ],
-    }

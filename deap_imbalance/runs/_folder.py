@@ -15,7 +15,7 @@ import pandas as pd
 
 from .._provenance import versions as current_versions
 from .._replacing import replacing
-from ..data import write_csv
+from ..data import TableEncoder, write_csv
 from ..tools import History
 from ._disk import FORMAT_VERSION, locked
 from ._rows import Rows
@@ -55,11 +55,15 @@ class Settings:
     versions: dict[str, str] = field(default_factory=current_versions)
     copies: int = 0
 
-    @property
-    def set_aside(self) -> list[str]:
-        """The columns that the options keep from the model."""
-        splitting = self.reading["groups"], self.reading.get("time")
-        return [*self.reading["drop"], *filter(None, splitting)]
+    def columns(self, encoder: TableEncoder) -> dict[str, list[str]]:
+        """Return the ``columns`` that a fitted encoder uses, and those ``left_out``, also by us."""
+        pairs = list(zip(encoder.column_names(), encoder.categories_, strict=True))
+        splitting = filter(None, [self.reading["groups"], self.reading.get("time")])
+        unused = [name for name, values in pairs if values == []]
+        return {
+            "columns": [name for name, values in pairs if values != []],
+            "left_out": [*self.reading["drop"], *splitting, *unused],
+        }
 
     def changed_versions(self) -> str:
         """Name the libraries that are not those that the run began with."""

@@ -88,7 +88,11 @@ class Rows:
         parts["groups"] = None if self.groups is None else self.groups[kept]
         return replace(self, **parts, test_rows=held, folds=None, units=None)
 
-    def table(self, part: slice) -> pd.DataFrame:
+    def training(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """Return the training rows and their labels, as an estimator takes them."""
+        return self.table(self.train), self.named(self.labels[self.train])
+
+    def table(self, part: slice | np.ndarray) -> pd.DataFrame:
         """Return some rows with the user's column names and categories."""
         pairs = zip(self.cells[part].T, self.columns, strict=True)
         columns = {column["name"]: _decoded(cells, column) for cells, column in pairs}

@@ -52,11 +52,19 @@ class Fitting:
         # Of two classes a margin ranks more finely than a probability, which saturates. Of more,
         # margins need not be comparable from row to row, and a user's metric may need the latter.
         groups: list[tuple[Any, bool]] = [(METRICS, len(classes) == 2), (self.own_metrics, False)]
-        report = partial(metrics.report, truth, classes=classes, positive=problem.positive)
+        named = {"classes": classes, "positive": problem.positive}
         scored: dict[str, Any] = {}
         for wanted, margins in groups[: 1 + bool(self.own_metrics)]:
             scores = _class_scores(model, take(problem.X, test), classes, margins=margins)
-            scored |= report(predicted, scores, metrics=wanted, beta=self.beta)
+            scored |= metrics.report(
+                truth, predicted, scores, **named, metrics=wanted, beta=self.beta
+            )
+            if wanted is METRICS and len(problem.splits) == 1:  # With more, their spread tells.
+                units = None if problem.groups is None else problem.groups[test]
+                ends = metrics.intervals(truth, predicted, scores, **named, groups=units)
+                scored["intervals"] = (
+                    ends | {"f1": ends["f_beta"]} | ({} if self.beta == 1 else {"f_beta": None})
+                )
         return scored
 
 

@@ -1,7 +1,7 @@
 """What a study's report says, and the files that it is written to."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -97,21 +97,29 @@ def _tables(files: Files, results: Any, metric: str, alpha: float) -> Iterator[B
     table, stem = results.table, f"tables/{metric}"
     comparison = results.compare(metric, alpha=alpha)
     by_data = _summary.by_data(table, metric, comparison.maximize)
+    by_data = by_data.join(results.intervals(metric), on=["data", "method"])
     ranks = _summary.ranks(table, comparison)
     files |= {f"{stem}-means.csv": by_data, f"{stem}-ranks.csv": ranks}
     files[f"{stem}-pairs.csv"] = pairs = comparison.pairs
     yield Heading(2, metric if comparison.maximize else f"{metric} (lower is better)")
     yield comparison.statement
     yield Heading(3, "Mean and standard deviation over the splits")
-    rows = [
-        [data, *map(_entry, part.itertuples())]
-        for data, part in by_data.groupby("data", sort=False)
-    ]
-    yield Table(["data set", *table["method"].unique()], rows, stem=f"{stem}-means")
+    yield _wide(by_data, _entry, f"{stem}-means")
     skipped = table[_summary.undefined(table, metric)].groupby("data", sort=False)["split"]
     if len(skipped):
         where = ", ".join(f"{count} of {data}" for data, count in skipped.nunique().items())
         yield f"Left out are splits on which no method has a {metric}: {where}."
+    yield Heading(3, "95% intervals of these means")
+    yield (
+        "They allow for the rows that splits share, by Nadeau and Bengio's correction. A lone "
+        "split is bootstrapped, and splits that all score the same give none."
+    )
+    yield _wide(by_data, _interval)
+    doubtful = by_data[(by_data["low"] <= 0.5) | (by_data["mean"] <= 0.5)]
+    if metric in ("roc_auc", "balanced_accuracy") and len(doubtful):
+        by_method = doubtful.groupby("method", sort=False)["data"]
+        cases = "; ".join(f"{method} on {', '.join(data)}" for method, data in by_method)
+        yield f"No better than chance, as far as these splits can tell: {cases}."
     if pairs.empty:
         return
 
@@ -136,6 +144,16 @@ def _tables(files: Files, results: Any, metric: str, alpha: float) -> Iterator[B
         "correlation r, which runs from -1 to 1."
     )
     yield from pair_table(comparison, f"{stem}-pairs")
+
+
+def _wide(by_data: pd.DataFrame, entry: Callable[[Any], str], stem: str = "") -> Table:
+    parts = by_data.groupby("data", sort=False)
+    rows = [[data, *map(entry, part.itertuples())] for data, part in parts]
+    return Table(["data set", *by_data["method"].unique()], rows, stem=stem)
+
+
+def _interval(row: Any) -> str:
+    return "n/a" if np.isnan(row.low) else f"{row.low:.3f} to {row.high:.3f}"
 
 
 def _entry(row: Any) -> str:

@@ -33,7 +33,17 @@ def checked_metrics(metrics: Any, known: Sequence[str] = METRICS) -> dict[str, O
             found[metric] = None
             continue
         name = (own := as_objective(metric, "metric")).name
-        taken = [*_PLACE, *METRICS, *_NOTES, *found, "key", "traceback", "confusion_matrix", "own"]
+        taken = [
+            *_PLACE,
+            *METRICS,
+            *_NOTES,
+            *found,
+            "key",
+            "traceback",
+            "confusion_matrix",
+            "own",
+            "intervals",
+        ]
         if name in taken or not re.fullmatch(r"\w[\w.+-]*", name):
             raise ValueError(f"a metric needs a new name that suits a file, unlike {name!r}")
         found[name] = own
@@ -78,6 +88,7 @@ class Results:
                 "versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
             }
             rows.append(outcome | cell | texts)
+        self._cells = rows
         numbers = dict.fromkeys([*self._known, "fit_seconds"], float)
         self.table = pd.DataFrame(rows, columns=[*_PLACE, *self._known, *_NOTES]).astype(numbers)
 
@@ -101,6 +112,20 @@ class Results:
         """
         column = metric if metric == "fit_seconds" else self._metric(metric)
         return _summary.means(self.table, column).replace(-np.inf, np.nan)
+
+    def intervals(self, metric: str | None = None) -> pd.DataFrame:
+        """Return the ``low`` and ``high`` end of each mean's 95% interval, by data set and method.
+
+        Splits share rows, so their spread is widened as by Nadeau and Bengio. A lone split has
+        `deap_imbalance.metrics.intervals`. It is NaN where all splits score the same.
+        """
+        metric, data = self._metric(metric), self._plan["data"]
+        ratios = pd.Series({name: self._test_ratio(name) for name in data})
+        ends = _summary.intervals(self.table, metric, ratios)
+        for cell in self._cells:
+            if data[cell["data"]]["splits"] == 1 and (own := cell.get("intervals", {}).get(metric)):
+                ends.loc[(cell["data"], cell["method"]), :] = own
+        return ends.clip(0, 1) if metric in METRICS else ends
 
     def compare(self, metric: str | None = None, *, alpha: float | None = None) -> Comparison:
         """Rank and test the methods by their means; see `deap_imbalance.study.compare`."""
@@ -155,6 +180,15 @@ class Results:
         """Yield the body of the report."""
         for metric in plan["metrics"]:
             yield from _report.over_data_sets(files, self, metric, plan["alpha"])
+
+    def _test_ratio(self, data: str) -> float:
+        about = self._plan["data"][data]
+        if "test_ratio" in about:
+            return about["test_ratio"]
+        # Format 1 did not record it, but its confusion matrices count the test rows.
+        cells = [each for each in self._cells if each["data"] == data]
+        tested = pd.Series([np.sum(each.get("confusion_matrix", np.nan)) for each in cells])
+        return (tested / (about["rows"] - tested)).mean()
 
     def _maximizes(self, metric: str) -> bool:
         return metric not in self._plan.get("minimised", [])

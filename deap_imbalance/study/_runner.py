@@ -162,6 +162,8 @@ def _description(problem: Problem) -> dict[str, Any]:
         "classes": {str(label): int((problem.y == label).sum()) for label in problem.classes},
         "positive": str(problem.positive),
         "splits": len(problem.splits),
+        "test_ratio": sum(len(test) / len(train) for train, test in problem.splits)
+        / len(problem.splits),
     }
 
 

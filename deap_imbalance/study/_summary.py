@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from ._statistics import Comparison, oriented
 
@@ -50,6 +51,19 @@ def by_data(table: pd.DataFrame, metric: str, maximize: bool) -> pd.DataFrame:
     }
     long = {name: wide.stack(future_stack=True) for name, wide in columns.items()}
     return pd.DataFrame(long).reset_index()
+
+
+def intervals(table: pd.DataFrame, metric: str, ratios: pd.Series) -> pd.DataFrame:
+    """Return each mean's 95% interval, by Nadeau and Bengio's corrected resampled t.
+
+    `ratios` is each data set's test rows per training row. Splits that all agree give none.
+    """
+    mean = means(table, metric).replace(-np.inf, np.nan)
+    count, deviation = (_wide(table, table[metric], how) for how in ("count", "std"))
+    error = deviation.where(deviation > 1e-12) * (1 / count).add(ratios, axis="index") ** 0.5
+    reach = error.loc[mean.index] * stats.t.ppf(0.975, count - 1)
+    ends = {"low": mean - reach, "high": mean + reach}
+    return pd.DataFrame({name: wide.stack(future_stack=True) for name, wide in ends.items()})
 
 
 def ranks(table: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:

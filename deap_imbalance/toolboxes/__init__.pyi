@@ -7,6 +7,8 @@ from . import recipes as recipes
 from . import samples as samples
 from . import scorecard as scorecard
 from . import search as search
+from ._sizes import at_most as at_most
+from ._sizes import best_by_size as best_by_size
 from ._thresholds import Threshold as Threshold
 from ._thresholds import class_weights as class_weights
 from .ddae import block_partitions as block_partitions

@@ -1,7 +1,7 @@
 """What the toolboxes share whose objectives are a merit and then a size."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,20 @@ def select_by_size(individuals: Sequence[Any], k: int) -> list[Any]:
         places[size := individual.fitness.wvalues[1]] += 1
         ranked.append((places[size], individual))
     return [individual for _, individual in sorted(ranked, key=lambda pair: pair[0])[:k]]
+
+
+def best_by_size(individuals: Sequence[Any]) -> list[Any]:
+    """Return the best of each size that beats all smaller ones, the smallest first."""
+    front: list[Any] = []
+    for individual in sorted(individuals, key=lambda each: each.fitness.wvalues, reverse=True):
+        if not front or individual.fitness.values[1] < front[-1].fitness.values[1]:
+            front.append(individual)
+    return front[::-1]
+
+
+def at_most(front: Sequence[Any], most: int, size: Callable[[Any], int] = len) -> Any:
+    """Return a front's largest entry of at most this size, or else its first."""
+    return front[sum(size(each) <= most for each in front[1:])]
 
 
 def turns(training: TrainingSet, rng: np.random.Generator) -> np.ndarray:

@@ -29,7 +29,6 @@ from threadpoolctl import threadpool_limits
 
 from deap_imbalance import EvolvedFeatureSelector, evolve, study, toolboxes, variants
 from deap_imbalance.learners.features import ranks
-from deap_imbalance.toolboxes.features import at_most
 
 from .._common import print_table
 from . import _wide_tasks
@@ -83,10 +82,9 @@ def best(toolbox, subsets: list) -> dict:
 
 def selections(X: np.ndarray, y: np.ndarray, seed: int) -> dict:
     """Return each method's columns by size. No rival has fewer evaluations than the selector."""
-    runs: list = []
-    selector = EvolvedFeatureSelector(random_state=seed).fit(X, y, callback=runs.append)
+    selector = EvolvedFeatureSelector(random_state=seed).fit(X, y)
     toolbox = toolboxes.feature_subsets(X, y, random_state=seed)
-    loop = {"mu": 24, "lambda_": 48, "archive": True, "random_state": seed}
+    loop = {"mu": 24, "lambda_": 48, "random_state": seed}
     drawn = evolve(variants.random_search(toolbox), **loop, max_evaluations=BUDGET)
     start = map(toolbox.decode, greedy(toolbox, BUDGET // 4))
     seeded = evolve(toolbox, **loop, population=list(start), max_evaluations=BUDGET // 4)
@@ -97,8 +95,7 @@ def selections(X: np.ndarray, y: np.ndarray, seed: int) -> dict:
     return {
         "evolved": {size: selector.pick(size).get_support(indices=True) for size in SIZES},
         "evolved, default size": {max(SIZES): selector.get_support(indices=True)},
-        "evolved, no consensus": best(toolbox, runs[-1].population),
-        "evolved from greedy": {k: at_most(toolbox.consensus(seeded.archive), k) for k in SIZES},
+        "evolved from greedy": best(toolbox, seeded.population),
         "greedy forward": best(toolbox, greedy(toolbox, BUDGET)),
         "random search": best(toolbox, drawn.population),
         "F-score": {size: np.argsort(-f_scores)[:size] for size in SIZES},

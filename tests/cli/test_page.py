@@ -55,6 +55,11 @@ def test_the_page_has_the_result_the_warnings_and_no_row(command, page, odd):
     assert "{:.3f} to {:.3f}".format(*summary["intervals"]["roc_auc"]) in html
     assert said.err.partition("warning: ")[2].strip() in unescape(html)
     assert "Columns left out (1)" in html
+    fronts = charts(html)["fronts"]
+    assert re.fullmatch(r"an SVM on a balanced sample of \d+ rows", fronts["kind"])
+    assert all(
+        "36 test rows, it finds" in fronts["about"][i] for i in fronts["generations"][-1]["about"]
+    )
     assert f"<th><bdi>{MARKUP}</bdi></th>" in unescape(html)
     assert not [text for text in (MARKUP, LABEL, "patient-") if text in html]
     assert not [dose for dose in odd[MARKUP] if re.search(f"{dose}[],]", html) and dose < -0.5]
@@ -105,7 +110,11 @@ def test_each_point_of_a_front_of_sizes_shows_its_columns_or_its_card(evolve, pa
         names = fronts["about"][place].removeprefix("columns: ").split(", ")
         assert len({*names} & {"dose", "age", "smokes", "ward"}) == size
     evolve("--method scorecard --evaluations 60 --overwrite")
-    assert Path("run/scorecard.txt").read_text().strip() in charts(page())["fronts"]["cards"]
+    assert (
+        Path("run/scorecard.txt").read_text().strip() in charts(html := page())["fronts"]["cards"]
+    )
+    assert "<figcaption>Training<" in html
+    assert plotting.front(read_history("run")).axes[0].get_xlabel() == "merit, training rows"
 
 
 def test_plot_gives_a_stored_study_its_page(page, monkeypatch):

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_imbalance import EvolvedFeatureSelector, cli, load_model, toolboxes
-from deap_imbalance.estimators import _features
+from deap_imbalance.estimators import _sized
 from deap_imbalance.learners.features import Rows
 
 small = partial(
@@ -98,17 +98,6 @@ def test_no_row_is_scored_by_its_copy_or_its_group(estimator, grouped):
     assert guarded.evaluate(range(6))[0] < 0.1 < 0.25 < leaking.evaluate(range(6))[0]
 
 
-def test_a_column_and_its_stand_in_do_not_crowd_out_another():
-    X = noise(200, 2)
-    toolbox = toolboxes.feature_subsets(
-        np.c_[X[:, 0], 2 * X[:, 0], X[:, 1], 3 * X[:, 1]], X.sum(1) > 1
-    )
-    subsets = list(map(toolbox.decode, [[0], [0, 2], [0, 3], [1, 2], [1, 3]]))
-    for subset in subsets:
-        subset.fitness.values = toolbox.evaluate(subset)
-    assert toolbox.consensus(subsets) == [[0], [0, 2]]
-
-
 @pytest.mark.parametrize("variant", [None, "random_search"])
 def test_every_evaluation_is_counted_and_goes_through_the_map(variant, monkeypatch):
     merit, scored, mapped = Rows.merit, [], []
@@ -160,7 +149,7 @@ def test_the_command_names_the_columns_and_its_run_loads_without_a_search(
     options = ["--method", "features", "--set", "max_features=2", "--no-plots", "--out", str(run)]
     assert cli.main(["evolve", str(table), *options]) == 0
     assert "  100%  plan\n  100%  joined\n" in capsys.readouterr().out
-    monkeypatch.delattr(_features, "evolve")
+    monkeypatch.delattr(_sized, "evolve")
     stored, scores = load_model(run), pd.read_csv(run / "scores.csv")
     assert stored.predict(X.iloc[scores["row"]]).tolist() == scores["predicted"].tolist()
     assert stored.evaluations_ == json.loads((run / "metrics.json").read_text())["evaluations"]

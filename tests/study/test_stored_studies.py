@@ -13,7 +13,9 @@ def test_a_study_of_format_1_opens_and_keeps_its_cells(tmp_path):
     folder = shutil.copytree(stored, tmp_path / "study")
     written, columns = pd.read_csv(stored / "results.csv"), ["seed", "roc_auc", "fit_seconds"]
     pd.testing.assert_frame_equal(study.load(folder).table[columns], written[columns])
+    ends = study.load(folder).intervals("roc_auc")
     # The table repeats rows, so today's splits would be others, and every cell would run again.
     for _ in range(2):
         again = study.run(["knn", "smote+knn"], ["yeast-me1"], out=folder, metrics=[])
         pd.testing.assert_frame_equal(again.table[columns], written[columns])
+    pd.testing.assert_frame_equal(again.intervals("roc_auc").dropna(), ends, atol=1e-4)

@@ -14,7 +14,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
-from deap_imbalance import study
+from deap_imbalance import metrics, study
 
 AWKWARD = ["yeast-2_vs_8", "[a]|b & 100% #1", r"$\oops{$ ~^<b>", "=1+1", "*café* 酵母 --x"]
 
@@ -59,6 +59,34 @@ def test_means_deviations_and_the_best_in_bold(folder):
     assert [entry.strip("*") for entry in row] == [AWKWARD[0], *expected]
     best = (cells.mean() == cells.mean().max()).tolist()
     assert [entry.startswith("**") for entry in row[1:]] == best
+
+
+def test_intervals_are_nadeau_and_bengios():
+    X, y = make_classification(200, 4, weights=[0.7], class_sep=0.5, random_state=0)
+    methods = {"a": GaussianNB(), "none": DummyClassifier()}
+    data = {"z": (X, y), "b": (X[:100], y[:100])}
+    results = study.run(methods, data, splits=StratifiedKFold(5), metrics="roc_auc")
+    scores, ends = results.table["roc_auc"][:5], results.intervals()
+    reach = 2.7764 * scores.std() * (1 / 5 + 40 / 160) ** 0.5
+    assert list(ends.loc["z", "a"]) == pytest.approx(
+        scores.mean() + np.array([-reach, reach]), 1e-3
+    )
+    assert ends.loc["z", "none"].isna().all()
+
+
+def test_a_lone_split_is_bootstrapped():
+    (X, y), train, test = problem(0), np.arange(30), np.arange(30, 60)
+    results = study.run({"a": GaussianNB()}, {"d": study.Dataset(X, y, folds=[(train, test)])})
+    predicted = GaussianNB().fit(X[train], y[train]).predict(X[test])
+    expected = metrics.intervals(y[test], predicted)["recall"]
+    assert list(results.intervals("recall").loc["d", "a"]) == expected
+
+
+def test_the_report_has_the_intervals_and_says_who_is_at_chance(folder):
+    text = (folder / "report.md").read_text(encoding="utf-8")
+    low, high = study.load(folder).intervals().dropna().iloc[0]
+    assert f"| {low:.3f} to {high:.3f} |" in text
+    assert re.search("No better than chance.* =0 on yeast", text)
 
 
 def test_a_failure_is_shown_and_not_averaged_away(folder):

@@ -74,8 +74,8 @@ class DDAEClassifier(TableClassifier):
 
     Examples
     --------
-    >>> X = np.r_[np.linspace(0, 1, 40), np.linspace(2, 3, 10)][:, None]
-    >>> model = DDAEClassifier(random_state=0).fit(X, ["sound"] * 40 + ["faulty"] * 10)
+    >>> X = np.r_[np.linspace(0, 1, 24), np.linspace(2, 3, 6)][:, None]
+    >>> model = DDAEClassifier(random_state=0).fit(X, ["sound"] * 24 + ["faulty"] * 6)
     >>> model.n_blocks_, model.predict([[0.5], [2.5]]).tolist()
     (4, ['sound', 'faulty'])
     """

@@ -75,6 +75,25 @@ class BinnedRows:
         sigmoids = np.column_stack([slopes, intercepts])
         return Card(worded, self.targets, points, sigmoids, np.ones(len(self.weights)))
 
+    def tidy(self, rules: Rules) -> Rules:
+        """Drop the conditions that rule out no further row, repeated rules and pointless ones.
+
+        A long search drops them itself.
+        """
+        kept: list[tuple[int, ...]] = []
+        for rule in rules:
+            for condition in rule:
+                rest = tuple(each for each in rule if each != condition)
+                if rest and {0, 3}.issuperset(self._groups([rule, rest])[0]):
+                    rule = rest
+            if rule not in kept and not (self._has_opposite(rule) and (rule[0] ^ 1,) in kept):
+                kept.append(rule)
+        counts = np.any([points for points, *_ in self._fit(kept)], axis=0)
+        if counts.all() or len(kept) == 1:
+            return kept
+        del kept[counts.argmin()]
+        return self.tidy(kept)
+
     def _has_opposite(self, rule: tuple[int, ...]) -> bool:
         """Whether this is one condition, and on every row either it or its opposite holds."""
         return len(rule) == 1 and 0 not in self._groups([rule, (rule[0] ^ 1,)])[0]

@@ -31,7 +31,7 @@ function slider(id, length, value, update) {
   $(id).oninput();
 }
 
-function showFronts({ objectives, maximised, about, cards, generations }) {
+function showFronts({ objectives, maximised, kind, about, cards, generations }) {
   const sides = ["validation", "held_out"].filter($);
   const all = generations.flatMap((each) => sides.flatMap((side) => each[side] ?? []));
   const axis = (i) => `${objectives[i]} (${maximised[i] ? "more" : "less"} is better)`;
@@ -62,7 +62,7 @@ function showFronts({ objectives, maximised, about, cards, generations }) {
     const genome = about[now.about[i]] ?? "";
     const card = now === generations.at(-1) && cards[i];
     const rest = whole ? `\n${card || genome}` : genome.replace(/(.{200}).+/g, "$1…");
-    return leftToRight([`Individual ${now.individuals[i]}`, ...values, rest].join("\n").trim());
+    return leftToRight([`Individual ${now.individuals[i]}${kind && `: ${kind}`}`, ...values, rest].join("\n").trim());
   }
 
   function choose(i) {

@@ -1,6 +1,5 @@
 """Subsets of a table's columns."""
 
-from ._subsets import at_most
 from ._toolbox import feature_subsets
 
 __all__ = ["feature_subsets"]

@@ -1,7 +1,7 @@
 """From a search's subsets to classifiers, with scores from rows that the search never saw."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,12 @@ from ...data import TrainingSet
 from ...learners import FittedModel, seeded
 from ...learners.ensemble import Calibration
 from ...learners.features import Rows, SubsetModel, ranks
-from .._sizes import turns
+from .._sizes import at_most, turns
 from .._thresholds import class_weights
 
 Front = list[list[int]]
 
 _MOST_ROWS = 2000  # Of each class.
-_LEAST_SUPPORT = 0.15
 _SCORES = ["merit", "roc_auc", "average_precision"]
 
 
@@ -41,38 +40,6 @@ def training_rows(training: TrainingSet, estimator: Any, cv: int, seed: int) -> 
         cv,
         None if estimator is None else seeded(estimator, seed % 2**32),
     )
-
-
-def consensus(rows: Rows, individuals: Sequence[Any]) -> Front:
-    """Return, for each size, the columns that the best subsets of at most that size agree on.
-
-    The single best subset is partly luck. So all vote, with weights that fall the more slowly
-    the fewer rare rows there are. A size is left out if too few columns have support.
-    """
-    merits = np.array([each.fitness.values[0] for each in individuals])
-    sizes = np.array([len(each) for each in individuals])
-    columns, voters = np.fromiter(chain(*individuals), int), np.arange(len(sizes)).repeat(sizes)
-    evidence = merits * np.unique(rows.y, return_counts=True)[1].min()
-    front: list[Any] = []
-    for size in np.unique(sizes):
-        votes = softmax(np.where(sizes <= size, evidence, -np.inf))
-        chosen: list[int] = []
-        for _ in range(size):
-            support = np.bincount(columns, votes[voters]).round(9) / votes.sum()
-            support[chosen] = -1
-            if front and support.max() < _LEAST_SUPPORT:
-                break
-            chosen.append(int(support.argmax()))
-            # Those that back it count for more, or two stand-ins for one column would both win.
-            votes[voters[columns == chosen[-1]]] *= 2
-        else:
-            front.append(sorted(chosen))
-    return front
-
-
-def at_most(front: Front, size: int) -> list[int]:
-    """Return a front's largest subset of at most this size, or else its first."""
-    return front[sum(len(each) <= size for each in front[1:])]
 
 
 class Subsets:

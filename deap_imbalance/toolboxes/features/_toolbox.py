@@ -20,7 +20,7 @@ from .._held_out import held_out_codes
 from .._sizes import select_by_size
 from .._thresholds import check_threshold
 from ._operators import Operators
-from ._subsets import Subsets, consensus, training_rows
+from ._subsets import Subsets, training_rows
 
 _individual = partial(Individual, weights=(1.0, -1.0))
 
@@ -89,18 +89,17 @@ def feature_subsets(
     Returns
     -------
     deap.base.Toolbox
-        Beside the usual aliases, ``chances()`` gives each column's chance of being drawn, and
-        ``consensus(individuals)`` the subset of each size that the best of them agree on.
+        Beside the usual aliases, ``chances()`` gives each column's chance of being drawn.
         ``folds(count)`` gives a toolbox for the rows outside each fold, and ``validate(front,
-        found)`` judges a consensus by theirs.
+        found)`` judges the best subset of each size by theirs.
 
     Examples
     --------
     >>> from deap_imbalance import evolve
     >>> X = np.random.default_rng(0).normal(size=(300, 20))
     >>> toolbox = feature_subsets(X, X[:, 3] * X[:, 7] > 0.5, max_features=2)
-    >>> evolution = evolve(toolbox, mu=10, max_evaluations=100, archive=True, random_state=0)
-    >>> toolbox.consensus(evolution.archive)[-1]
+    >>> evolution = evolve(toolbox, mu=10, max_evaluations=100, random_state=0)
+    >>> list(evolution.population[0])
     [3, 7]
     """
     check_count("max_features", max_features, 1)
@@ -136,7 +135,6 @@ def _searching(rows: Rows, max_features: int, inputs: dict[str, Any]) -> Toolbox
     toolbox.register("select", select_by_size)
     toolbox.register("key", tuple)
     toolbox.register("chances", getattr, operators, "chances")
-    toolbox.register("consensus", consensus, rows)
     return toolbox
 
 

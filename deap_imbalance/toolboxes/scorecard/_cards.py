@@ -11,11 +11,11 @@ from scipy.special import softmax
 
 from ...data import TrainingSet
 from ...learners.ensemble import Calibration
-from ...learners.scorecard import BinnedRows, Card, Conditions, Scorecard
+from ...learners.scorecard import BinnedRows, Card, Conditions, Rules, Scorecard
 from .._held_out import held_out_codes
-from .._sizes import turns
+from .._sizes import at_most, turns
 from .._thresholds import Threshold, class_weights
-from ._operators import best_by_size, size
+from ._operators import size
 
 _MOST_ROWS = 10_000  # Of each class.
 _SCORES = ["r2", "roc_auc", "average_precision"]
@@ -56,29 +56,33 @@ class Cards:
 
     def combine(self, individuals: Sequence[Any]) -> Scorecard:
         """Return the best of these cards, with its risks as they are on the training rows."""
-        card = self.rows.card(max(individuals, key=self.rows.merit))
+        card = self.rows.card(self.rows.tidy(max(individuals, key=self.rows.merit)))
         return self._finished(card, card.log_odds(card.totals(self._columns)))
 
     def describe(self, individuals: Sequence[Any]) -> pd.DataFrame:
         """Return each card's size and rules."""
-        cards = [Scorecard(self.schema, self.rows.card(each)) for each in individuals]
+        tidied = map(self.rows.tidy, individuals)
+        cards = [Scorecard(self.schema, self.rows.card(each)) for each in tidied]
         return pd.DataFrame({"size": card.model.size, "rules": card.summary()} for card in cards)
 
     def validate(
         self, front: Sequence[Any], found: Sequence[Sequence[Any]]
     ) -> tuple[list[Scorecard], pd.DataFrame]:
-        """Return a front's cards and their scores, given what a search found outside each fold.
+        """Return a front's cards and their scores, given the front found outside each fold.
 
         A card is judged, and its risks are calibrated, by the folds' best of at most its size.
         """
+        tidied: list[Rules] = []
+        for rules in map(self.rows.tidy, front):  # One that shrinks displaces worse ones.
+            tidied = [*(each for each in tidied if size(each) < size(rules)), rules]
+        front = tidied
         odds = np.empty((len(front), len(self._columns), len(self.rows.targets)))
         scores: list[list[Any]] = [[] for _ in front]
         folds = zip(self._held(len(found)), self.training_folds(len(found)), found, strict=True)
-        for held, rows, individuals in folds:
-            rivals, columns = best_by_size(individuals), self._columns[held]
-            tested = self._scored.take(held)
+        for held, rows, rivals in folds:
+            columns, tested = self._columns[held], self._scored.take(held)
             for place, individual in enumerate(front):
-                rival = rivals[sum(size(each) <= size(individual) for each in rivals[1:])]
+                rival = at_most(rivals, size(individual), size)
                 card = rows.card(rival)
                 odds[place, held] = card.log_odds(card.totals(columns))
                 scores[place] += rows.scores(rival, tested)

@@ -123,12 +123,3 @@ class Operators:
             valid.remove(random.choice(valid))
         card[:] = valid or [(self._draw(),)]
         return card
-
-
-def best_by_size(individuals: Sequence[Any]) -> list[Any]:
-    """Return the best card of each size that beats all smaller ones, the smallest first."""
-    front: list[Any] = []
-    for individual in sorted(individuals, key=lambda each: each.fitness.wvalues, reverse=True):
-        if not front or size(individual) < size(front[-1]):
-            front.append(individual)
-    return front[::-1]
