@@ -1,12 +1,16 @@
 """The look that all figures share. It is set on each figure, never on matplotlib as a whole."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from io import BytesIO
 from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's colours, which readers with a colour deficiency can tell apart.
@@ -31,6 +35,27 @@ class _Figure(Figure):
         image = BytesIO()
         self.savefig(image, format="png")
         return image.getvalue()
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        """Save, with any installed font that has the letters which the usual one lacks."""
+        for text in self.findobj(Text):
+            if spare := {*filter(None, map(_spare_font, text.get_text()))}:
+                text.set_fontfamily([*dict.fromkeys([*text.get_fontfamily(), *sorted(spare)])])
+        super().savefig(*args, **options)
+
+
+@cache
+def _spare_font(letter: str) -> str | None:
+    def has(path: str) -> bool:
+        with suppress(OSError, RuntimeError):  # It has been removed since it was listed.
+            return bool(get_font(path).get_char_index(ord(letter)))
+        return False
+
+    if letter.isascii() or has(findfont(FontProperties())):
+        return None
+    fonts = sorted(fontManager.ttflist, key=lambda font: font.name)
+    # The last resort has a box for every letter.
+    return next((f.name for f in fonts if "Last Resort" not in f.name and has(f.fname)), None)
 
 
 def new_figure(size: tuple[float, float] = SIZE, **options: Any) -> Figure:

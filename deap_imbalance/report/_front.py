@@ -79,7 +79,7 @@ def _described(folder: RunFolder, rows: Rows, genomes: list[Any]) -> list[dict[s
     X, y = rows.table(sample), rows.named(rows.labels[sample])
     title = f"alone, on {len(y)} {'test' if is_tested else 'training'} rows, it finds"
     hits = (pd.Series(toolbox.combine([each]).predict(X) == y).groupby(y) for each in individuals)
-    return [{title: [f"{share:.0%} of {c!r}" for c, share in h.mean().items()]} for h in hits]
+    return [{title: [f"{share:.0%} of class {c!r}" for c, share in h.mean().items()]} for h in hits]
 
 
 def _cards(model: Any, last: Generation) -> list[str]:

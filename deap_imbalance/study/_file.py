@@ -1,8 +1,10 @@
 """The study file: TOML, checked whole before any work starts."""
 
 import os
+import shlex
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -15,6 +17,7 @@ from ._datasets import Dataset, default_name, open_source
 from ._entries import NUMBER, Types, add_named, check_table, entries_of, label, under_key
 from ._estimators import run
 from ._results import Results, checked_metrics
+from ._runner import COMMAND
 from ._splits import Folds, HoldOuts
 from ._variant_file import read_variants
 from ._variants import run_variants
@@ -92,7 +95,10 @@ def read_file(
         runner: Callable[..., Results] = run_variants if "variants" in study else run
         arguments = read_variants(study) if "variants" in study else _read_methods(study)
         data = _data(study.get("data", []), folder)
-        return partial(runner, **arguments, data=data, random_state=study.get("seed", 0))
+        context, options = copy_context(), [f"--data-folder={folder}"] * (data_folder is not None)
+        context.run(COMMAND.set, shlex.join(["deap-imbalance", "study", str(path), *options]))
+        seed = study.get("seed", 0)
+        return partial(context.run, runner, **arguments, data=data, random_state=seed)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

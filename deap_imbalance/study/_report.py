@@ -62,9 +62,30 @@ def _files(results: Any, plan: dict[str, Any]) -> Files:
                 block.figure.set_layout_engine("none")  # It is slow, and once is enough.
                 files[f"{block.stem}.{kind}"] = image.getvalue()
     metrics = [metric for metric in plan["metrics"] if results.table[metric].notna().any()]
-    findings = [f"{m}: {results.compare(m, alpha=plan['alpha']).statement}" for m in metrics]
+    findings = [f"{m}: {_finding(results.compare(m, alpha=plan['alpha']))}" for m in metrics]
     files["report.html"] = study_page(findings, blocks, files)
     return files | {"report.md": markdown(blocks).encode(), "report.tex": latex(blocks).encode()}
+
+
+def _finding(comparison: Comparison) -> str:
+    """Say who leads, and whom it beats for sure. The metric's own section has the tests."""
+    ranks, pairs, scores = comparison.ranks, comparison.pairs, comparison.scores
+    if len(ranks) < 2 or not np.isfinite(scores[ranks.index[0]]).all():
+        return comparison.statement
+    if len(leaders := ranks.index[np.isclose(ranks, ranks.iloc[0])]) > 1:
+        return f"{', '.join(leaders)} share the first place."
+    sure = pairs[
+        (pairs["first"] == leaders[0]) & pairs["significant"] & (pairs["rank_biserial"] > 0)
+    ]
+    rest = "; its lead over the rest may be luck" * (len(sure) < len(ranks) - 1)
+    return (
+        f"{leaders[0]} ranks first, with a mean of {scores[leaders[0]].mean():.3f} on "
+        f"{len(scores)} data set{'s' * (len(scores) > 1)}. "
+    ) + (
+        f"It clearly beats {', '.join(sure['second'])}{rest}."
+        if len(sure)
+        else "Its lead may be luck."
+    )
 
 
 def _opening(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
@@ -203,12 +224,17 @@ def _appendix(table: pd.DataFrame, plan: dict[str, Any]) -> Iterator[Block]:
     yield Table(header, rows, text_columns=2)
     yield Heading(2, "Methods")
     yield [f"{name}: {settings}" for name, settings in plan["methods"].items()]
-    if len(warned := table[table["warnings"] != ""]):
+    warned = table[table["warnings"] != ""].groupby("method", sort=False)["warnings"]
+    said = [text for about in plan["data"].values() for text in about.get("warnings", [])]
+    said += [
+        f"{name}, in {len(all_)} cell(s), first: {_cut(all_.iloc[0])}" for name, all_ in warned
+    ]
+    if said:
         yield Heading(2, "Warnings")
-        yield [
-            f"{method}, in {len(texts)} cell(s), first: {_cut(texts.iloc[0])}"
-            for method, texts in warned.groupby("method", sort=False)["warnings"]
-        ]
+        yield said
+    if "command" in plan:
+        yield Heading(2, "To repeat this study")
+        yield f"With seed {plan['seed']}: {plan['command']}"
     if versions := [each for each in table["versions"].str.split(", ").explode().unique() if each]:
         yield Heading(2, "Versions")
         mixed = len({entry.split()[0] for entry in versions}) < len(versions)

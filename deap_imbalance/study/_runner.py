@@ -3,10 +3,12 @@
 import builtins
 import os
 import re
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
+from contextvars import ContextVar
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,9 @@ from ._results import Results
 from ._splits import Problem, derived_seed, pose
 from ._statistics import check_fraction
 from ._variant_results import VariantResults
+
+# Set while a study file is run. `run` and `run_variants` have no use for it.
+COMMAND: ContextVar[str] = ContextVar("command", default="")
 
 
 def execute(
@@ -52,6 +57,8 @@ def execute(
         "data": {name: _description(problem) for name, problem in runner.problems.items()},
         "cells": [cell._asdict() for cell in cells],
     }
+    if COMMAND.get() and out is not None:
+        plan["command"] = f"{COMMAND.get()} --out {shlex.quote(str(out))}"
     own = {name: fingerprint(metric) for name, metric in metrics.items() if metric}
     with ExitStack() as stack:
         nowhere: Any = nullcontext(({}, lambda outcome: None))
@@ -162,6 +169,7 @@ def _description(problem: Problem) -> dict[str, Any]:
         "classes": {str(label): int((problem.y == label).sum()) for label in problem.classes},
         "positive": str(problem.positive),
         "splits": len(problem.splits),
+        "warnings": problem.warnings,
         "test_ratio": sum(len(test) / len(train) for train, test in problem.splits)
         / len(problem.splits),
     }

@@ -81,10 +81,12 @@ class Problem:
     groups: np.ndarray | None
     splits: list[Split]
     may_drift: bool  # The test rows are of other groups or a later time, and so may differ.
+    warnings: list[str]
 
 
 def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bool) -> Problem:
     """Check a data set and split it. An error names the data set."""
+    said: list[str] = []
     try:
         classes, codes = encode_labels(dataset.y)
         groups = None if dataset.groups is None else encode_groups(dataset.groups)
@@ -98,7 +100,7 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bo
         elif positive not in labels:
             raise ValueError(f"the positive class {positive!r} is not among the labels {labels}")
         given = dataset.folds is not None and (splits is None or isinstance(splits, str))
-        sources = _examined(name, dataset.X, y)
+        sources = _examined(name, dataset.X, y, said)
         is_ours = not given and isinstance(splits, Folds | HoldOuts | None)
         if is_ours and groups is None and not keep_copies:
             rows = first_rows(sources)
@@ -107,7 +109,7 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bo
         else:
             drawn = _split(dataset, y, groups, splits, seed)
         pairs = [_checked(n, pair, len(y), given) for n, pair in enumerate(drawn)]
-        with _naming(name):
+        with _naming(name, said):
             if groups is not None:
                 _check_groups(groups, pairs, by_time=isinstance(splits, TimeSeriesSplit))
             warn_of_split_copies(sources, y, pairs)
@@ -118,24 +120,25 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bo
     positive = labels[labels.index(positive)]
     may_drift = groups is not None or isinstance(splits, TimeSeriesSplit)
     is_named = dataset.positive is not None
-    return Problem(dataset.X, y, labels, positive, is_named, groups, pairs, may_drift)
+    return Problem(dataset.X, y, labels, positive, is_named, groups, pairs, may_drift, said)
 
 
-def _examined(name: str, X: Any, y: np.ndarray) -> np.ndarray:
+def _examined(name: str, X: Any, y: np.ndarray, said: list[str]) -> np.ndarray:
     """Warn of what is wrong with a table, once for all methods, and return its `originals`."""
     try:
-        with _naming(name):
+        with _naming(name, said):
             return prepare(X, y, min_class_rows=1).originals
     except (TypeError, ValueError, MemoryError):  # Such as texts, which a user's pipeline reads.
         return originals(X, y)
 
 
 @contextmanager
-def _naming(name: str) -> Iterator[None]:
+def _naming(name: str, said: list[str]) -> Iterator[None]:
     with warnings.catch_warnings(record=True, action="always") as caught:
         yield
     for warning in caught:
-        warnings.warn(f"data set {name!r}: {warning.message}", stacklevel=5)
+        said.append(f"data set {name!r}: {warning.message}")
+        warnings.warn(said[-1], stacklevel=5)
 
 
 def _split(dataset: Dataset, y: np.ndarray, groups: Any, splits: Any, seed: int) -> list[Any]:

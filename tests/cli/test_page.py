@@ -117,11 +117,18 @@ def test_each_point_of_a_front_of_sizes_shows_its_columns_or_its_card(evolve, pa
     assert plotting.front(read_history("run")).axes[0].get_xlabel() == "merit, training rows"
 
 
-def test_plot_gives_a_stored_study_its_page(page, monkeypatch):
+def test_plot_gives_a_stored_study_its_page(page, monkeypatch, odd):
     monkeypatch.setattr(study._report, "_figures", lambda *_: ())
-    study.run(["knn"], ["spect"], out="study", metrics="recall", progress=False)
+    Path("s.toml").write_text(
+        'data = ["odd.csv"]\nmethods = ["knn", "c45"]\nreport.metrics = ["roc_auc"]'
+    )
+    with pytest.warns(UserWarning, match="identifier"):
+        best = study.run_file("s.toml", out="study", progress=False).means().iloc[0]
     Path("study/report.html").unlink()
-    assert "recall: " in page("study")
+    html = unescape(page("study"))
+    assert f"roc_auc: {best.idxmax()} ranks first, with a mean of {best.max():.3f}" in html
+    assert "data set 'odd': column 'name' is left out" in html
+    assert "deap-imbalance study s.toml --out study<" in html
 
 
 def test_importance_finds_the_one_column_that_a_model_uses_among_many():

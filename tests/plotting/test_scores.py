@@ -86,3 +86,11 @@ def test_many_long_labels_leave_room_for_the_plot():
 def test_bad_requests(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_a_letter_that_the_usual_font_lacks_comes_from_another(tmp_path):
+    # Of the fonts that come with matplotlib, only STIX has this one.
+    figure = plotting.confusion_matrix(["a", "の"], ["a", "の"])
+    figure.savefig(tmp_path / "matrix.png")
+    assert [len(label.get_fontfamily()) for label in figure.axes[0].get_xticklabels()] == [1, 2]

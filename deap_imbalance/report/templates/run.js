@@ -56,7 +56,8 @@ function showFronts({ objectives, maximised, kind, about, cards, generations }) 
 
   function describe(i, whole) {
     const values = objectives.map((name, j) => {
-      const heldOut = now.held_out ? `, held out ${now.held_out[i][j]}` : "";
+      const isScored = now.held_out?.some((point, k) => point[j] !== now.validation[k][j]);
+      const heldOut = isScored ? `, held out ${now.held_out[i][j]}` : "";
       return `${name}: ${now.validation[i][j]}${heldOut}`;
     });
     const genome = about[now.about[i]] ?? "";

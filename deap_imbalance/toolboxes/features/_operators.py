@@ -1,7 +1,7 @@
 """Drawing and varying subsets. A genome is a sorted list of columns' positions."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from scipy.stats import rankdata
 from ...learners.features import Rows
 
 _MIXING = 0.3
+_FEW_NEW, _FURTHER_MUTATIONS = 0.1, 4
 
 
 class Operators:
@@ -63,6 +64,19 @@ class Operators:
         if move > 0.15:
             columns.add(self._draw())
         return (self._set(subset, columns),)
+
+    def screen(self, breed: Callable[[], list[Any]], evaluated: Sequence[Any]) -> list[Any]:
+        """Mutate further where nearly every child has been tried, as happens among few columns.
+
+        The budget would otherwise trickle away over thousands of generations.
+        """
+        children, seen = breed(), set(map(tuple, evaluated))
+        if len(set(map(tuple, children)) - seen) < _FEW_NEW * len(children):
+            for child in children * _FURTHER_MUTATIONS:
+                if tuple(child) in seen:
+                    self.mutate(child)
+                    del child.fitness.values
+        return children
 
     def _draw(self) -> int:
         return random.choices(self._usable, cum_weights=self._cumulative)[0]

@@ -131,6 +131,7 @@ def _searching(rows: Rows, max_features: int, inputs: dict[str, Any]) -> Toolbox
     )
     toolbox.register("mate", operators.mate)
     toolbox.register("mutate", operators.mutate)
+    toolbox.register("screen", operators.screen)
     toolbox.register("select_parents", selRandom)
     toolbox.register("select", select_by_size)
     toolbox.register("key", tuple)
