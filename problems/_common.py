@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -34,6 +35,20 @@ def run(methods: dict, data: dict, args: argparse.Namespace, **options) -> study
     if len(results.failures):
         sys.exit(f"{len(results.failures)} cells failed; see {args.out / 'report.md'}")
     return results
+
+
+def read_tasks(folder: Path) -> dict[str, tuple]:
+    """Read each NAME.csv.gz, whose column `target` holds 0 and 1."""
+    tables = {
+        path.name.split(".")[0]: pd.read_csv(path) for path in sorted(folder.glob("*.csv.gz"))
+    }
+    return {name: (table, table.pop("target").to_numpy()) for name, table in tables.items()}
+
+
+def fit_seconds(model, X, y) -> float:
+    start = time.perf_counter()
+    model.fit(X, y)
+    return time.perf_counter() - start
 
 
 def print_table(title: str, cells: pd.DataFrame) -> None:

@@ -29,13 +29,14 @@ class SizedClassifier(EvolvingClassifier):
 
     def _fronts(self, toolbox: Toolbox, archive: list[Any]) -> tuple[list[list[Any]], int]:
         """Return the search's front and then each fold's, and the evaluations that all took."""
-        options = self._loop_options() | {"cxpb": self.crossover_rate, "mutpb": self.mutation_rate}
-        budget = options.get("max_evaluations", len(archive))
+        options = self._loop_options()
+        options.update(cxpb=self.crossover_rate, mutpb=self.mutation_rate)
+        budget = options.get("max_evaluations", len(archive) * self.folds)
         archives, seed = [archive], as_seed(self.random_state)
         for number, fold in enumerate(map(as_variant(self.variant), toolbox.folds(self.folds))):
             fold.map = toolbox.map
             # No fold's search is longer than the one that it judges.
-            options["max_evaluations"] = min((budget + number) // self.folds or 1, len(archive))
+            options["max_evaluations"] = min((budget + number) // self.folds, len(archive))
             options["random_state"] = self._fold_seed(seed, number)
             archives.append(evolve(fold, self.population_size, **options).archive)
         return list(map(best_by_size, archives)), sum(map(len, archives))

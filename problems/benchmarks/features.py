@@ -10,7 +10,6 @@ class-weighted SVM on ranks, in three stratified folds. Finished folds are kept 
 """
 
 import argparse
-import time
 import warnings
 from pathlib import Path
 
@@ -30,7 +29,7 @@ from threadpoolctl import threadpool_limits
 from deap_imbalance import EvolvedFeatureSelector, evolve, study, toolboxes, variants
 from deap_imbalance.learners.features import ranks
 
-from .._common import print_table
+from .._common import fit_seconds, print_table, read_tasks
 from . import _wide_tasks
 
 SIZES = (3, 6, 12)
@@ -42,11 +41,7 @@ def tasks(source: str) -> dict:
     if source in ("design", "unseen"):
         names = getattr(_wide_tasks, source.upper()).split()
         return {name: _wide_tasks.task(name) for name in names}
-    tables = {p.name.split(".")[0]: pd.read_csv(p) for p in sorted(Path(source).glob("*.csv.gz"))}
-    return {
-        name: (table.drop(columns="target").to_numpy(float), table["target"].to_numpy())
-        for name, table in tables.items()
-    }
+    return {name: (X.to_numpy(float), y) for name, (X, y) in read_tasks(Path(source)).items()}
 
 
 def l1_path(Z: np.ndarray, y: np.ndarray) -> dict:
@@ -176,20 +171,14 @@ def speed(data: dict, args: argparse.Namespace) -> None:
         verbose=False,
         use_cache=False,
     )
-    theirs = seconds(peer, X, y)
+    theirs = fit_seconds(peer, X, y)
     count = len(peer.logbook.chapters["parameters"])
-    ours = seconds(EvolvedFeatureSelector(max_evaluations=count, random_state=0), X, y)
+    ours = fit_seconds(EvolvedFeatureSelector(max_evaluations=count, random_state=0), X, y)
     print(f"{name} {X.shape}, {count} evaluations: {ours:.2f} s, and the peer {theirs:.1f} s")
     X = np.random.default_rng(0).normal(size=(200, 20_000))
     selector = EvolvedFeatureSelector(random_state=0)
-    took = seconds(selector, X, X[:, :3].sum(axis=1) > 1.7)
+    took = fit_seconds(selector, X, X[:, :3].sum(axis=1) > 1.7)
     print(f"{X.shape}: {took:.1f} s; columns 0, 1 and 2 matter\n{selector.stability_}")
-
-
-def seconds(selector, X: np.ndarray, y: np.ndarray) -> float:
-    start = time.perf_counter()
-    selector.fit(X, y)
-    return time.perf_counter() - start
 
 
 def main() -> None:

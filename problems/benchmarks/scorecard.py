@@ -7,7 +7,6 @@ It needs the benchmark dependencies: `uv sync --group benchmarks`.
 import argparse
 import json
 import random
-import time
 from itertools import count, product
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 import deap_imbalance as di
-from problems._common import print_table
+from problems._common import fit_seconds, print_table, read_tasks
 
 SIZES, METRICS = (5, 10, 20), {"ROC AUC": roc_auc_score, "AP": average_precision_score}
 DEFAULT = di.ScorecardClassifier()
@@ -133,16 +132,9 @@ def fit(method: str, X, y, path: Path) -> tuple[list, int]:
     return [toolbox.combine([card]) for card in best], spent
 
 
-def load(file: Path) -> tuple:
-    table = pd.read_csv(file)
-    return table, table.pop("target").to_numpy()
-
-
-def cell(method: str, file: Path, fold: int, out: Path) -> dict:
-    task = file.name.split(".")[0]
+def cell(method: str, task: str, fold: int, X, y, out: Path) -> dict:
     if (stored := out / f"{method}, {task}, {fold}.json").exists():
         return json.loads(stored.read_text())
-    X, y = load(file)
     train, test = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, y))[fold]
     models, spent = fit(method, X.iloc[train], y[train], out / f"path, {task}, {fold}.json")
     scores = {"method": method, "task": task, "evaluations": spent}
@@ -154,12 +146,12 @@ def cell(method: str, file: Path, fold: int, out: Path) -> dict:
     return scores
 
 
-def accuracy(files: list[Path], args: argparse.Namespace) -> None:
-    jobs = product(args.methods, files, range(3))
-    cells = Parallel(args.jobs)(delayed(cell)(*job, args.out) for job in jobs)
+def accuracy(tasks: dict, args: argparse.Namespace) -> None:
+    jobs = product(args.methods, tasks, range(3))
+    cells = Parallel(args.jobs)(delayed(cell)(*job, *tasks[job[1]], args.out) for job in jobs)
     means = pd.DataFrame(cells).groupby(["method", "task"]).mean()
     overall = means.groupby("method").mean().loc[args.methods]
-    print_table(f"Means over {len(files)} tasks", overall.map("{:.3f}".format))
+    print_table(f"Means over {len(tasks)} tasks", overall.map("{:.3f}".format))
     if "evolved" in args.methods:
         columns, rivals = [f"{name}, {n}" for n in SIZES for name in METRICS], args.methods[1:]
         leads = {rival: (means.loc["evolved"] - means.loc[rival])[columns] for rival in rivals}
@@ -172,10 +164,10 @@ def random_cards(X, y):
     return di.variants.random_search(di.toolboxes.scorecards(X, y))
 
 
-def hypervolume(files: list[Path], args: argparse.Namespace) -> None:
+def hypervolume(tasks: dict, args: argparse.Namespace) -> None:
     results = di.study.run_variants(
         {"evolved": di.toolboxes.scorecards, "random search": random_cards},
-        {file.name.split(".")[0]: load(file) for file in files},
+        tasks,
         seeds=3,
         max_evaluations=4000,
         out=args.out / "variants",
@@ -187,20 +179,13 @@ def hypervolume(files: list[Path], args: argparse.Namespace) -> None:
         print(name, means.mean().round(3).to_dict(), (lead > 0).sum(), wilcoxon(lead).pvalue)
 
 
-def speed(files: list[Path], args: argparse.Namespace) -> None:
+def speed(tasks: dict, args: argparse.Namespace) -> None:
     forest = make_pipeline(di.data.TableEncoder(), BalancedRandomForestClassifier(300))
     di.ScorecardClassifier(max_evaluations=100).fit(*di.data.load("spect"))  # Compiles.
-    for file in files:
-        X, y = load(file)
+    for task, (X, y) in tasks.items():
         if len(y) >= 5000:
-            seconds = []
-            for model in DEFAULT, forest:
-                start = time.perf_counter()
-                model.fit(X[:5000], y[:5000])
-                seconds.append(time.perf_counter() - start)
-            print(
-                f"{file.name}: {seconds[0]:.2f} s, {seconds[0] / seconds[1]:.2f} times the forest's"
-            )
+            ours, theirs = (fit_seconds(model, X[:5000], y[:5000]) for model in (DEFAULT, forest))
+            print(f"{task}: {ours:.2f} s, {ours / theirs:.2f} times the forest's")
 
 
 METHODS = [
@@ -220,7 +205,7 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     with threadpool_limits(1):
-        parts[args.part](sorted(args.data.glob("*.csv.gz")), args)
+        parts[args.part](read_tasks(args.data), args)
 
 
 if __name__ == "__main__":

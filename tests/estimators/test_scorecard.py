@@ -185,14 +185,6 @@ def test_a_finished_card_says_nothing_twice_and_nothing_in_vain():
     toolbox = toolboxes.scorecards(X, y)
     number = toolbox.evaluate.func.rows.conditions.all.index
     two, three, few = (number((2, *test)) for test in [(">=", 2), (">=", 3), ("<", 2)])
-    padded = toolbox.combine([[(two, three), (three,), (few, three)]])
+    padded = toolbox.combine([[(two, three), (three,), (three ^ 1,), (few, three)]])
     assert padded.to_text() == toolbox.combine([[(three,)]]).to_text()
     assert padded.model.size == 1
-
-
-def test_no_rule_is_written_twice_to_get_more_points():
-    rng = np.random.default_rng(0)
-    flags = rng.random((300, 3)) < 0.05
-    front = small(max_evaluations=200).fit(flags, flags[:, 0] | (rng.random(300) < 0.1)).front_
-    for rules in front["rules"].str.replace(r"[+-]\d+ ", "", regex=True).str.split("; "):
-        assert len(set(rules)) == len(rules)

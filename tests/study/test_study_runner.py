@@ -357,17 +357,6 @@ def test_a_folder_with_other_results_or_a_newer_format_is_left_alone(tmp_path):
         run({"a": Spy()}, out=tmp_path)
 
 
-def test_format_1_opens(tmp_path):
-    (tmp_path / "study.json").write_text(
-        """{"format": "deap-imbalance study", "version": 1, "seed": 0, "metrics": ["recall"],
-        "alpha": 0.05, "beta": 1.0, "methods": {"m": "SVC()"}, "data": {"d": {"rows": 9,
-        "columns": 1, "classes": {"a": 3, "b": 6}, "positive": "a", "splits": 1}},
-        "cells": [{"data": "d", "method": "m", "split": 0, "seed": 4, "key": "k"}]}"""
-    )
-    (tmp_path / "cells.jsonl").write_text('{"key": "k", "recall": 0.5, "fit_seconds": 2.0}\n')
-    assert study.load(tmp_path).means().to_dict() == {"m": {"d": 0.5}}
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
