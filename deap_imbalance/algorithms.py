@@ -173,13 +173,13 @@ def evolve(
     with session or nullcontext(Evolution()) as run:
         if checkpoint and checkpoint.read_only:
             return run
-        seen = _keys(toolbox, run.archive)
+        seen, keys = _keys(toolbox, run.archive), _Keys(toolbox)
         left = budget - sum(generation.evaluations for generation in run.history)
         while not (reason := _reason_to_stop(run, generations, left, patience, target, deadline)):
-            if not archive:
-                seen = _keys(toolbox, run.population)
+            living = keys.of_survivors(run.population)
+            seen = seen if archive else living
             with states:
-                bred = _distinct(offspring, toolbox, seen, retries)
+                bred = _distinct(offspring, keys, seen, retries)
             if retries and not bred:
                 reason = "exhausted"
                 break
@@ -203,6 +203,8 @@ def evolve(
             if callback and callback(run) is True:
                 reason = "callback"
                 break
+            if callback:  # It may have changed a genome.
+                keys = _Keys(toolbox)
         run.stopped = reason
     return run
 
@@ -266,20 +268,39 @@ def _keys(toolbox: Toolbox, individuals: list[Any]) -> set[Hashable]:
     return set(map(toolbox.key, individuals)) if hasattr(toolbox, "key") else set()
 
 
+class _Keys:
+    """The toolbox's ``key``, computed once in an individual's life."""
+
+    def __init__(self, toolbox: Toolbox) -> None:
+        self.key: Any = getattr(toolbox, "key", None)
+        self._known: dict[int, tuple[Hashable, Any]] = {}  # With its owner, whose id stays taken.
+
+    def of_child(self, individual: Any) -> Hashable:
+        self._known[id(individual)] = (key := self.key(individual)), individual
+        return key
+
+    def of_survivors(self, population: list[Any]) -> set[Hashable]:
+        self._known = {
+            id(each): self._known.get(id(each)) or (self.key(each), each)
+            for each in (population if self.key else ())
+        }
+        return {key for key, _ in self._known.values()}
+
+
 def _distinct(
-    draw: Callable[[], list[Any]], toolbox: Toolbox, seen: set[Hashable], retries: int
+    draw: Callable[[], list[Any]], keys: _Keys, seen: set[Hashable], retries: int
 ) -> list[Any]:
     """Draw individuals, dropping duplicates and replacing them up to `retries` times."""
     drawn = draw()
-    if not hasattr(toolbox, "key"):
+    if not keys.key:
         return drawn
-    fresh = unseen(drawn, toolbox.key, seen)
+    fresh = unseen(drawn, keys.of_child, seen)
     for _ in range(retries):
         if len(fresh) == len(drawn):
             break
         for individual in draw():
             if len(fresh) < len(drawn):
-                fresh += unseen([individual], toolbox.key, seen)
+                fresh += unseen([individual], keys.of_child, seen)
     return fresh
 
 

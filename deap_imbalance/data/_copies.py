@@ -23,6 +23,8 @@ _MOST_DISPUTED = 0.1
 _MASS_POINT = 10
 # Of a class's test rows, the share with a copy in training that is worth a warning.
 _HARMLESS = 0.05
+# Up to this size, comparing whole rows is quicker than narrowing them down a column at a time.
+_CELLS_AT_ONCE = 100_000
 
 
 def originals(X: Any, y: Any) -> np.ndarray:
@@ -51,12 +53,21 @@ def originals(X: Any, y: Any) -> np.ndarray:
     labels = pd.factorize(np.ravel(y))[0]
     columns, own = _columns(X), np.arange(len(labels))
     rows, pattern = own, np.zeros(len(own), np.int64)
+    # Floats that are equal have the same bytes, unless they are NaN.
+    is_plain = isinstance(columns, np.ndarray) and columns.dtype == np.float64
+    is_plain = is_plain and not np.isnan(columns.min(initial=0))
     for column in columns:  # Most tables have no equal rows left after a column or two.
-        pattern = pd.factorize(pattern * len(own) + _codes(column[rows]))[0]
+        if at_once := is_plain and len(rows) * len(columns) <= _CELLS_AT_ONCE:
+            cells = np.ascontiguousarray(columns.T[rows] + 0.0)  # The sum makes -0 into 0.
+            pattern = pd.factorize(cells.view(f"V{8 * len(columns)}").ravel().astype(object))[0]
+        else:
+            pattern = pd.factorize(pattern * len(own) + _codes(column[rows]))[0]
         repeated = np.bincount(pattern)[pattern] > 1
         rows, pattern = rows[repeated], pattern[repeated]
         if not len(rows):
             return own
+        if at_once:
+            break
 
     kind = pattern * len(own) + labels[rows]
     kinds, first, kind, sizes = np.unique(

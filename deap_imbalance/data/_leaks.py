@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._compiled import compiled
 from ._source import listed
 
 _SUSPECT_ACCURACY = 0.96
@@ -22,7 +23,11 @@ def warn_of_leaks(cells: np.ndarray, y: np.ndarray, rows: np.ndarray, names: Seq
     if len(drawn) < 2 or sizes.sum() < _FEWEST_ROWS:
         return
     labels = np.repeat(np.arange(len(drawn)), sizes)
-    accuracies = np.array([_accuracy(each, labels, sizes) for each in cells[np.hstack(drawn)].T])
+    columns = np.ascontiguousarray(cells[np.hstack(drawn)].T)
+    order = columns.argsort(axis=1)
+    right = np.zeros((len(columns), len(sizes)))
+    _count_right(columns, order, labels, sizes, right)
+    accuracies = (right / sizes).mean(axis=1)
     if len(leaks := np.flatnonzero(accuracies >= _SUSPECT_ACCURACY)):
         which = listed(names[column] for column in leaks.tolist())
         warnings.warn(
@@ -34,13 +39,25 @@ def warn_of_leaks(cells: np.ndarray, y: np.ndarray, rows: np.ndarray, names: Seq
         )
 
 
-def _accuracy(column: np.ndarray, y: np.ndarray, sizes: np.ndarray) -> float:
+@compiled
+def _count_right(
+    columns: np.ndarray, order: np.ndarray, y: np.ndarray, sizes: np.ndarray, right: np.ndarray
+) -> None:
     """Guess each row from the others with its value, or else with the next value either side."""
-    values, cell = np.unique(column, return_inverse=True)
-    votes = np.bincount((cell + 1) * len(sizes) + y, minlength=(len(values) + 2) * len(sizes))
-    votes = votes.reshape(-1, len(sizes))
-    others = votes[cell + 1]
-    others[np.arange(len(y)), y] -= 1
-    others = np.where(others.any(axis=1, keepdims=True), others, votes[cell] + votes[cell + 2])
-    right = (others / sizes).argmax(axis=1) == y
-    return float((right / sizes[y]).sum() / len(sizes))
+    votes, cells = np.zeros((len(y) + 2, len(sizes))), np.zeros(len(y), np.int64)
+    for column in range(len(columns)):
+        cell, previous = 0, np.nan
+        for row in order[column]:
+            cell += columns[column, row] != previous
+            cells[row], previous = cell, columns[column, row]
+            votes[cell, y[row]] += 1
+        for row in range(len(y)):
+            cell, guess, most, others = cells[row], 0, -1.0, -1.0
+            for code in range(len(sizes)):
+                others += votes[cell, code]
+            for code in range(len(sizes)):
+                near = votes[cell - 1, code] + votes[cell + 1, code]
+                share = (votes[cell, code] - (code == y[row]) if others else near) / sizes[code]
+                guess, most = (code, share) if share > most else (guess, most)
+            right[column, y[row]] += guess == y[row]
+        votes[:] = 0

@@ -127,8 +127,8 @@ class EvolvingEstimator(BaseEstimator):
             )
             self.history_ = evolution.history
             last = evolution.history[-1]
-            values = pd.DataFrame(last.values, columns=list(evolution.history.objectives))
-            self.front_ = values[last.ranks == 0].rename_axis("individual")
+            places = pd.Index(np.flatnonzero(last.ranks == 0), name="individual")
+            self.front_ = pd.DataFrame(last.front, places, list(evolution.history.objectives))
             self._finish(toolbox, evolution)
         return self
 
@@ -148,10 +148,12 @@ class EvolvingEstimator(BaseEstimator):
 
     def _generation_limit(self) -> int | None:
         """Return ``generations``, unless it was left at its default and there is a budget."""
+        if self.max_evaluations is None or self._is_a_run:
+            return self.generations
         declared = inspect.signature(type(self)).parameters.get("generations")
-        is_default = declared is None or self.generations == declared.default
-        gives_way = is_default and self.max_evaluations is not None and not self._is_a_run
-        return None if gives_way else self.generations
+        return (
+            None if declared is None or self.generations == declared.default else self.generations
+        )
 
     def _loop_options(self) -> dict[str, Any]:
         """Return further arguments for `evolve`."""

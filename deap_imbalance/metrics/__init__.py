@@ -1,6 +1,6 @@
 """The one table of metrics, each an objective, a line of a report and a column of a study."""
 
-from ._diversity import pair_credits, pfc
+from ._diversity import class_masks, pair_credits, pfc, pfc_within
 from ._intervals import intervals
 from ._measures import count_confusions
 from ._report import report

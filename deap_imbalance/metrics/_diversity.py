@@ -39,13 +39,25 @@ def pfc(failures: ArrayLike, y: ArrayLike) -> np.ndarray:
     if wrong.dtype != bool and not np.isin(wrong, (0, 1)).all():
         raise ValueError("failures must hold only True and False")
 
-    by_class = pair_credits(wrong, labels).sum(axis=2)
-    return by_class.sum(axis=0) / (len(by_class) * max(len(wrong) - 1, 1))
+    return pfc_within(wrong, class_masks(labels))
+
+
+def class_masks(labels: np.ndarray) -> np.ndarray:
+    """Return classes x words, with a bit for each of a class's rows."""
+    return _packed(labels == np.unique(labels)[:, None])
+
+
+def pfc_within(wrong: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Return `pfc` without its checks, for those who keep their `class_masks`."""
+    return _credits(wrong, masks).sum(axis=2).sum(axis=0) / (len(masks) * max(len(wrong) - 1, 1))
 
 
 def pair_credits(wrong: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return classes x members x members of the credit that each pair earns."""
-    masks = _packed(labels == np.unique(labels)[:, None])
+    return _credits(wrong, class_masks(labels))
+
+
+def _credits(wrong: np.ndarray, masks: np.ndarray) -> np.ndarray:
     credits = np.empty((len(masks), len(wrong), len(wrong)))
     _fill_credits(_packed(wrong.astype(bool, copy=False)), masks, credits)
     return credits
@@ -59,14 +71,21 @@ def _packed(flags: np.ndarray) -> np.ndarray:
 
 @compiled
 def _fill_credits(wrong: np.ndarray, masks: np.ndarray, out: np.ndarray) -> None:
-    failures = np.empty(len(wrong))
+    """Count with the members innermost, where a small table too fills the vector registers."""
+    members = len(wrong)
+    column, both = np.empty(members, np.uint64), np.empty((members, members), np.int64)
     for label in range(len(masks)):
-        for i in range(len(wrong)):
-            for j in range(i, -1, -1):  # Itself first, which counts its failures.
-                both = 0
-                for word in range(wrong.shape[1]):
-                    both += count_bits(wrong[i, word] & wrong[j, word] & masks[label, word])
-                if j == i:
-                    failures[i] = both
-                summed = failures[i] + failures[j]
-                out[label, i, j] = out[label, j, i] = (summed - 2 * both) / max(summed, 1)
+        both[:] = 0
+        for word in range(wrong.shape[1]):
+            if masks[label, word]:
+                for i in range(members):
+                    column[i] = wrong[i, word] & masks[label, word]
+                for i in range(members):
+                    own = column[i]
+                    if own:
+                        for j in range(min(members, i // 8 * 8 + 8)):
+                            both[i, j] += count_bits(own & column[j])
+        for i in range(members):
+            for j in range(i + 1):
+                summed = both[i, i] + both[j, j]
+                out[label, i, j] = out[label, j, i] = (summed - 2 * both[i, j]) / max(summed, 1)

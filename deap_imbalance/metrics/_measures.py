@@ -11,8 +11,19 @@ def count_confusions(
 ) -> None:
     """Add each member's `counted` rows to members x true class x predicted class `out`."""
     for member in range(len(predicted)):
+        if out.shape[1] > 2:
+            for row in range(len(y)):
+                out[member, y[row], predicted[member, row]] += counted[member, row]
+            continue
+        rows = ones = alarms = hits = 0  # Four plain sums, which vectorise.
         for row in range(len(y)):
-            out[member, y[row], predicted[member, row]] += counted[member, row]
+            counts, truth, answer = np.int64(counted[member, row]), y[row], predicted[member, row]
+            rows, ones = rows + counts, ones + (counts & truth)
+            alarms, hits = alarms + (counts & answer), hits + (counts & truth & answer)
+        out[member, 0, 0] += rows - ones - alarms + hits
+        out[member, 0, 1] += alarms - hits
+        out[member, 1, 0] += ones - hits
+        out[member, 1, 1] += hits
 
 
 def _recalls(confusions: np.ndarray) -> np.ndarray:

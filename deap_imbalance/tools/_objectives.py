@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .._peers import Peers, first_peers
 from ..base import Evaluation, Fitness
-from ..metrics import Objective, as_objective, count_confusions
+from ..metrics import Objective, as_objective, class_masks, count_confusions, pfc, pfc_within
 
 
 def evaluation_of(individual: Any) -> Evaluation | None:
@@ -90,6 +90,7 @@ class Objectives:
             for position, metric in enumerate(self._metrics)
             if metric.uses == "failures"
         ]
+        self._masks = class_masks(self._recoded(self._y))
         self._last_rescored: list[tuple[float, ...]] = []
         self._peers = first_peers(self._refresh)
 
@@ -132,8 +133,9 @@ class Objectives:
         if self.needs_scores and probabilities is None:
             raise ValueError(f"the objectives {self.names} need the members' scores")
         codes = np.ascontiguousarray(codes, dtype=np.min_scalar_type(self._n_classes))
-        counted = np.empty(codes.shape, dtype=bool)
-        counted[:] = True if validation is None else validation
+        counted = np.ascontiguousarray(True if validation is None else validation, dtype=bool)
+        if counted.shape != codes.shape:
+            counted = np.broadcast_to(counted, codes.shape).copy()
         confusions = np.zeros((len(codes), self._n_classes, self._n_classes), dtype=np.int64)
         if any(metric.uses == "confusions" for metric in self._metrics):
             count_confusions(self._y, codes, counted, confusions)
@@ -204,20 +206,29 @@ class Objectives:
         values = np.array(evaluations, dtype=float)
         failures = np.array([evaluation.outputs for evaluation in evaluations])
         for at, metric in self.pooled:
-            values[:, at] = metric.function(failures, self._recoded(self._y))
+            values[:, at] = self._of_pool(metric, failures)
         return values
 
     def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
         """Score `fitnesses` in a pool whose `outputs` end with their own."""
-        failures, y = np.array(outputs), self._recoded(self._y)
+        failures = np.array(outputs)
         for at, metric in self.pooled if fitnesses else ():
-            values = np.asarray(metric.function(failures, y), dtype=float).tolist()
+            values = self._of_pool(metric, failures).tolist()
             for fitness, value in zip(
                 fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
             ):
                 # Through wvalues, since assigning values would replace the evaluation.
                 old = fitness.wvalues
                 fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[at + 1 :])
+
+    def _of_pool(self, metric: Objective, failures: np.ndarray) -> np.ndarray:
+        if (
+            metric.function is pfc
+            and failures.dtype == bool
+            and failures.shape[1:] == self._y.shape
+        ):
+            return pfc_within(failures, self._masks)
+        return np.asarray(metric.function(failures, self._recoded(self._y)), dtype=float)
 
     def _recoded(self, codes: np.ndarray) -> np.ndarray:
         return (codes == self._positive if self._n_classes == 2 else codes).astype(np.int64)

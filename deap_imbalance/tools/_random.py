@@ -8,22 +8,34 @@ import numpy as np
 
 # Held only while operators run. A lock around a whole fit would serialise threads.
 _GLOBAL_STATES = threading.RLock()
+_QUICK_TO_COPY = np.random.PCG64(0)
 
 States = tuple[Any, Any]
 
 
-def _swap(generator: Any, states: States) -> tuple[Any, States]:
-    """Make a bit generator and its states the global ones, and return those that were."""
-    previous = (
-        np.random.mtrand.get_bit_generator(),
-        (random.getstate(), np.random.get_state(legacy=False)),
-    )
-    random.setstate(states[0])
-    np.random.mtrand.set_bit_generator(
-        generator
-    )  # Far quicker than set_state, but drops a spare normal.
-    if states[1]["has_gauss"]:
-        np.random.set_state(states[1])
+def _spare_normal() -> float | None:
+    """Return the normal draw that NumPy's global generator holds ready, if it has one."""
+    # Only get_state tells, and copying a Mersenne Twister's words takes it thirty times as long.
+    shared: Any = np.random.mtrand._rand
+    generator, shared._bit_generator = shared._bit_generator, _QUICK_TO_COPY
+    try:
+        state = shared.get_state(legacy=False)
+    finally:
+        shared._bit_generator = generator
+    return state["gauss"] if state["has_gauss"] else None
+
+
+def _numpy_state(generator: Any, spare: float | None) -> dict[str, Any]:
+    return generator.state | {"has_gauss": int(spare is not None), "gauss": spare or 0.0}
+
+
+def _swap(python_state: Any, generator: Any, spare: float | None) -> tuple[Any, Any, float | None]:
+    """Make these the global states, and return those that were."""
+    previous = random.getstate(), np.random.mtrand.get_bit_generator(), _spare_normal()
+    random.setstate(python_state)
+    np.random.mtrand.set_bit_generator(generator)
+    if spare is not None:
+        np.random.set_state(_numpy_state(generator, spare))
     return previous
 
 
@@ -33,29 +45,30 @@ class RandomStates:
     def __init__(self, seed: int) -> None:
         # Two streams: both modules are Mersenne Twisters, and would otherwise echo each other.
         python_seed, numpy_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
-        self.restore(
-            (
-                random.Random(python_seed).getstate(),
-                np.random.RandomState(numpy_seed).get_state(legacy=False),
-            )
-        )
+        generator: Any = np.random.RandomState(numpy_seed)._bit_generator
+        self._own: Any = random.Random(python_seed).getstate(), generator, None
+
+    @property
+    def states(self) -> States:
+        """A copy of both states, as the modules give them."""
+        return self._own[0], _numpy_state(*self._own[1:])
 
     def restore(self, states: States) -> None:
-        """Go on from an earlier value of ``states``."""
-        self.states, self._generator = states, np.random.MT19937(0)
-        self._generator.state = states[1]
+        """Go on from an earlier value of `states`."""
+        (generator := self._own[1]).state = states[1]
+        self._own = states[0], generator, states[1]["gauss"] if states[1]["has_gauss"] else None
 
     def __enter__(self) -> None:
         _GLOBAL_STATES.acquire()
         try:
-            self._callers = _swap(self._generator, self.states)
+            self._callers = _swap(*self._own)
         except BaseException:
             _GLOBAL_STATES.release()
             raise
 
     def __exit__(self, *_: object) -> None:
         try:
-            self._generator, self.states = _swap(*self._callers)
+            self._own = _swap(*self._callers)
         finally:
             _GLOBAL_STATES.release()
 

@@ -21,6 +21,7 @@ SMALL = {"population_size": 8, "generations": 3, "target": None, "random_state":
 METHODS = {
     "svm": lambda: MOGASampClassifier(**SMALL),
     "no stored kernel": lambda: MOGASampClassifier(cache_size=0, **SMALL),
+    "rows shared out": lambda: MOGASampClassifier(cache_size=0.05, **SMALL),
     "scores": lambda: MOGASampClassifier(objectives=("roc_auc", "pfc"), cache_size=0, **SMALL),
     "random learner": lambda: MOGASampClassifier(ExtraTreeClassifier(), **SMALL),
     **{
@@ -49,7 +50,7 @@ def serial():
 
 
 def test_pools_give_the_serial_result_even_when_a_worker_dies(serial, Pool, monkeypatch):
-    monkeypatch.setattr(_toolbox, "_ROWS_WORTH_A_COMMITTEE", 20)  # As for a long table.
+    monkeypatch.setattr(_toolbox, "_ROWS_WORTH_A_TASK", 20)  # As for a long table.
     with Pool(3 if Pool is ScoopPool else 2) as pool:
         for name, method in METHODS.items():
             assert outcome(method(), map=pool) == serial[name], name

@@ -1,10 +1,10 @@
 """Many RBF SVMs on samples of one table, fitted and applied as a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
-from typing import Any
+from itertools import accumulate, combinations, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,6 +55,21 @@ def _winners(later_wins: np.ndarray, n_classes: int) -> np.ndarray:
     return votes if n_classes == 2 else _by_class(votes, n_classes).argmax(axis=2)
 
 
+class Machines(NamedTuple):
+    """Fitted machines, which mean something only beside their training table."""
+
+    ends: np.ndarray  # Of each machine's stretch of `rows` and `weights`.
+    rows: np.ndarray
+    weights: np.ndarray
+    intercepts: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: Sequence["Machines"]) -> "Machines":
+        """Return what fitting all the parts at once gives."""
+        ends = np.concatenate([np.diff(part.ends, prepend=0) for part in parts]).cumsum()
+        return cls(ends, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
+
+
 @dataclass(frozen=True, eq=False)
 class SVMCommittee:
     """Fitted members, each with one machine for every pair of classes, as in libsvm."""
@@ -67,21 +82,6 @@ class SVMCommittee:
     points: np.ndarray
     gamma: np.float32
     n_classes: int
-
-    @classmethod
-    def joined(cls, parts: Sequence["SVMCommittee"]) -> "SVMCommittee":
-        """Return the committee that fitting all the parts' members at once gives."""
-        rows, first = np.unique(np.concatenate([part.rows for part in parts]), return_index=True)
-        return cls(
-            np.concatenate([np.diff(part.ends, prepend=0) for part in parts]).cumsum(),
-            np.concatenate([rows.searchsorted(part.rows)[part.supports] for part in parts]),
-            np.concatenate([part.weights for part in parts]),
-            np.concatenate([part.intercepts for part in parts]),
-            rows,
-            np.concatenate([part.points for part in parts])[first],
-            parts[0].gamma,
-            parts[0].n_classes,
-        )
 
     def decisions(self, X: np.ndarray) -> np.ndarray:
         """Return machines x rows, positive toward the later class of a machine's pair."""
@@ -96,13 +96,11 @@ class SVMCommittee:
         pairs = self.n_classes * (self.n_classes - 1) // 2
         members = len(self.intercepts) // pairs
         result = Outputs.empty(members, len(X), self.n_classes, probabilities=probabilities)
-        step = max(256, _DECISIONS_AT_ONCE // len(self.intercepts))
-        for start in range(0, len(X), step):
-            chunk = slice(start, start + step)
+        for chunk in self._chunks(len(X)):
             if len(kernel):
                 sums = np.repeat(self.intercepts[:, None], len(X[chunk]), axis=1)
                 rows = self.rows[self.supports]
-                add_cached_decisions(self.ends, rows, self.weights, kernel, start, sums)
+                add_cached_decisions(self.ends, rows, self.weights, kernel, chunk.start, sums)
             else:
                 sums = self.decisions(X[chunk]) if probabilities else self._signed(X[chunk])
             result.predicted[:, chunk] = _winners(sums >= 0, self.n_classes)
@@ -110,6 +108,14 @@ class SVMCommittee:
                 confidences = 0.5 + 0.5 * sums / (1 + np.abs(sums))
                 result.probabilities[:, chunk] = _by_class(confidences, self.n_classes) / pairs
         return result
+
+    def packed_votes(self, X: np.ndarray) -> np.ndarray:
+        """Return machines x bytes, with a bit for each row that goes to the later class."""
+        return np.hstack([np.packbits(self._signed(X[at]) >= 0, 1) for at in self._chunks(len(X))])
+
+    def _chunks(self, n_rows: int) -> list[slice]:
+        step = max(256, _DECISIONS_AT_ONCE // len(self.intercepts) // LANES * LANES)
+        return [slice(start, start + step) for start in range(0, n_rows, step)]
 
     def _signed(self, X: np.ndarray) -> np.ndarray:
         """Return numbers with the signs of the `decisions`."""
@@ -140,10 +146,11 @@ class SVMTrainer:
         # A number for each class's rows in a sample, and the packed votes of two such numbers.
         self._segments: dict[bytes, int] = {}
         self._votes: dict[tuple[int, int], bytes] = {}
+        self._segment_bytes = 0
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name != "kernel"}
-        return kept | {"_segments": {}, "_votes": {}}
+        return kept | {"_segments": {}, "_votes": {}, "_segment_bytes": 0}
 
     @property
     def keeps_kernel(self) -> bool:
@@ -165,58 +172,96 @@ class SVMTrainer:
 
     def fit(self, samples: Sequence[np.ndarray]) -> SVMCommittee:
         """Fit a member on each sample, which must hold every class."""
-        machines = [(member, *pair) for member in range(len(samples)) for pair in self._pairs]
-        ends, rows, weights, intercepts = self._solve(samples, machines)
-        rows, supports = np.unique(rows, return_inverse=True)
-        fitted = ends, supports, weights, intercepts
-        return SVMCommittee(*fitted, rows, self.X[rows], self.gamma, self.n_classes)
+        tasks = [(member, *pair) for member in range(len(samples)) for pair in self._pairs]
+        return self._committee(self.solve(samples, tasks))
 
     def outputs(self, samples: Sequence[np.ndarray], *, probabilities: bool) -> Outputs:
         """Fit a member on each sample and apply it to the whole table."""
-        if probabilities or not self.keeps_kernel:
+        if probabilities or not (self.keeps_kernel or self.keeps_votes(len(samples))):
             committee = self.fit(samples)
             return committee.outputs(self.X, probabilities=probabilities, kernel=self.kernel)
-        packed = np.frombuffer(b"".join(self._packed_votes(samples)), np.uint8)
-        packed = packed.reshape(len(samples) * len(self._pairs), -1)
-        return Outputs(_winners(np.unpackbits(packed, 1, len(self.X)), self.n_classes), None)
+        return Outputs(self.predicted(samples, self._vote), None)
 
-    def _packed_votes(self, samples: Sequence[np.ndarray]) -> list[bytes]:
-        """Return every machine's votes, fitting only the new ones.
+    def keeps_votes(self, n_members: int) -> bool:
+        """Whether so many members' votes fit the limit, at a bit for each machine and row."""
+        return self._vote_bytes(n_members * len(self._pairs)) <= self.cache_bytes / 4
 
-        Crossover moves whole classes' rows, so that most pairs of them have met before.
+    def predicted(
+        self, samples: Sequence[np.ndarray], vote: Callable[[Any, list[Any]], np.ndarray]
+    ) -> np.ndarray:
+        """Return members x rows of class codes, fitting only the machines that are new.
+
+        Crossover moves whole classes' rows, so that many pairs of them have met before. For the
+        others, ``vote(samples, tasks)`` gives the `packed_votes` of what `solve` fits.
         """
-        if (len(self._votes) + 64 * len(self._segments)) * (
-            200 + len(self.X) / 8
-        ) > self.cache_bytes / 4:
-            self._segments, self._votes = {}, {}
-        keys, new, known = [], {}, self._segments
-        for member, rows in enumerate(samples):
-            y = self.y[rows]
-            own = [
-                known.setdefault(rows[y == c].tobytes(), len(known)) for c in range(self.n_classes)
-            ]
+        if self._vote_bytes(len(self._votes)) + self._segment_bytes > self.cache_bytes / 4:
+            self._segments, self._votes, self._segment_bytes = {}, {}, 0
+        keys, new = [], {}
+        for member, own in enumerate(self._numbered_segments(samples)):
             for a, b in self._pairs:
                 keys.append(key := (own[a], own[b]))
                 if key not in self._votes:
                     new[key] = member, a, b
-        waiting, step = list(new), max(1, _DECISIONS_AT_ONCE // len(self.X))
-        for start in range(0, len(waiting), step):
-            batch = waiting[start : start + step]
-            *fitted, intercepts = self._solve(samples, [new[key] for key in batch])
-            sums = np.repeat(intercepts[:, None], len(self.X), axis=1)
-            add_cached_decisions(*fitted, self.kernel, 0, sums)
-            self._votes.update(zip(batch, map(bytes, np.packbits(sums >= 0, axis=1)), strict=True))
-        return [self._votes[key] for key in keys]
+        if new:
+            self._votes.update(zip(new, map(bytes, vote(samples, [*new.values()])), strict=True))
+        packed = np.frombuffer(b"".join([self._votes[key] for key in keys]), np.uint8)
+        packed = packed.reshape(len(samples), len(self._pairs), -1)
+        if self.n_classes == 2:
+            return np.unpackbits(packed[:, 0], 1, len(self.X))
+        predicted = Outputs.empty(len(samples), len(self.X), self.n_classes, probabilities=False)[0]
+        for codes, votes in zip(predicted, packed, strict=True):
+            codes[:] = _winners(np.unpackbits(votes, 1, len(self.X)), self.n_classes)
+        return predicted
 
-    def _solve(self, samples: Sequence[np.ndarray], machines: list[Any]) -> list[np.ndarray]:
-        """Fit each (member, class, later class); return ends, support rows, weights, intercepts."""
-        rows, starts = np.concatenate(samples), np.cumsum([0, *map(len, samples)])
-        labels, owner = self.y[rows], np.repeat(np.arange(len(samples)), np.diff(starts))
-        size = 2 * np.bincount(owner * self.n_classes + labels).max()
-        ends, intercepts = np.empty(len(machines), np.int64), np.empty(len(machines))
-        supports, weights = np.empty(size * len(machines), np.int64), np.empty(size * len(machines))
-        table = self.X, self.kernel, self.gamma, self.C, rows, labels, starts, np.array(machines)
+    def solve(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> Machines:
+        """Fit a machine for each (member, class, later class)."""
+        rows, starts, cells = self._cells(samples)
+        size = 2 * np.bincount(cells).max()
+        ends, intercepts = np.empty(len(tasks), np.int64), np.empty(len(tasks))
+        supports, weights = np.empty(size * len(tasks), np.int64), np.empty(size * len(tasks))
+        table = self.X, self.kernel, self.gamma, self.C, rows, self.y[rows], starts, np.array(tasks)
         solve_pairs(
             *table, solver_cache(size, self.cache_bytes), ends, supports, weights, intercepts
         )
-        return [ends, supports[: ends[-1]], weights[: ends[-1]].copy(), intercepts]
+        return Machines(ends, supports[: ends[-1]], weights[: ends[-1]].copy(), intercepts)
+
+    def packed_votes(self, machines: Machines, rows: slice = slice(None)) -> np.ndarray:
+        """Return machines x bytes, with a bit for each of `rows` that goes to the later class."""
+        return self._committee(machines).packed_votes(self.X[rows])
+
+    def _vote(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> np.ndarray:
+        if not self.keeps_kernel:
+            return self.packed_votes(self.solve(samples, tasks))
+        packed, step = [], max(1, _DECISIONS_AT_ONCE // len(self.X))
+        for start in range(0, len(tasks), step):
+            *fitted, intercepts = self.solve(samples, tasks[start : start + step])
+            sums = np.repeat(intercepts[:, None], len(self.X), axis=1)
+            add_cached_decisions(*fitted, self.kernel, 0, sums)
+            packed.append(np.packbits(sums >= 0, axis=1))
+        return np.concatenate(packed)
+
+    def _committee(self, machines: Machines) -> SVMCommittee:
+        rows, supports = np.unique(machines.rows, return_inverse=True)
+        fitted = machines.ends, supports, machines.weights, machines.intercepts
+        return SVMCommittee(*fitted, rows, self.X[rows], self.gamma, self.n_classes)
+
+    def _vote_bytes(self, n_machines: int) -> float:
+        return n_machines * (200 + len(self.X) / 8)
+
+    def _cells(self, samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the samples' rows, their starts, and a number for each row's sample and class."""
+        rows, sizes = np.concatenate(samples), list(map(len, samples))
+        firsts = np.arange(0, len(samples) * self.n_classes, self.n_classes).repeat(sizes)
+        return rows, np.array([0, *accumulate(sizes)]), firsts + self.y[rows]
+
+    def _numbered_segments(self, samples: Sequence[np.ndarray]) -> list[list[int]]:
+        """Return samples x classes of numbers, which are equal where the rows are."""
+        rows, _, cells = self._cells(samples)
+        order = cells.astype(np.min_scalar_type(cells.max())).argsort(kind="stable")  # By radix.
+        text, numbers = rows[order].tobytes(), []
+        for start, end in pairwise([0, *(np.bincount(cells).cumsum() * rows.itemsize).tolist()]):
+            if (segment := text[start:end]) not in self._segments:
+                self._segments[segment] = len(self._segments)
+                self._segment_bytes += 100 + len(segment)
+            numbers.append(self._segments[segment])
+        return [numbers[at : at + self.n_classes] for at in range(0, len(numbers), self.n_classes)]

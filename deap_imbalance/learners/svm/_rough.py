@@ -15,6 +15,7 @@ from ._kernel import ROUNDER, aligned, blocked
 from ._lanes import LANES, load, power_of_two, store
 
 ERROR = 2.0**-20
+_POINTS_AT_ONCE = 48  # Even, and few enough for the nearest cache.
 _LOWEST_EXPONENT = np.float32(-80)
 _SERIES = Chebyshev.interpolate(np.exp2, 5, domain=[-0.5, 0.5]).convert(kind=Polynomial)
 _C0, _C1, _C2, _C3, _C4, _C5 = _SERIES.coef.astype(np.float32)
@@ -34,7 +35,7 @@ def rough_sums(
 
     A kernel value is off by less than `ERROR` times the remoteness, which is 1 at the origin.
     """
-    scale, spare = np.float32(gamma * np.log2(np.e)), (0, -len(points) % 4)
+    scale, spare = np.float32(gamma * np.log2(np.e)), (0, -len(points) % 2)
     points, ends = np.pad(points, [spare, (0, 0)]), np.pad(ends, spare, "edge")
     if laplace:  # |a - b| = 2 max(a, b) - a - b
         offsets, sizes = [scale * rows.sum(axis=1) for rows in (points, X)], np.abs(X).sum(axis=1)
@@ -56,16 +57,6 @@ def _exp2(x: Any) -> Any:
     return (_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5))))) * power_of_two(rounded)
 
 
-@inlined
-def _add(
-    kernel: Any, start: int, end: int, machines: np.ndarray, weights: np.ndarray, sums: np.ndarray
-) -> int:
-    for entry in range(start, end):
-        at = machines[entry] * LANES
-        store(sums, at, load(sums, at) + kernel * weights[entry])
-    return end
-
-
 @compiled(fused=True)
 def _sums(
     points: np.ndarray,
@@ -81,25 +72,30 @@ def _sums(
 ) -> None:
     features = X.shape[1]
     blocks, sums = aligned(LANES * features), aligned(len(out) * LANES)
+    exponents = aligned(_POINTS_AT_ONCE * LANES)
     for start in range(0, len(X), LANES):
         size, entry = min(LANES, len(X) - start), 0
         blocked(X, np.arange(start, start + size), blocks)
-        for p in range(0, len(points), 4):  # Four points share each load.
-            offset = load(row_offsets, start)
-            a, b = offset + point_offsets[p], offset + point_offsets[p + 1]
-            c, d = offset + point_offsets[p + 2], offset + point_offsets[p + 3]
-            for f in range(features if laplace else 0):
-                x = load(blocks, f * LANES)
-                a, b = a + max(x, points[p, f]) * slope, b + max(x, points[p + 1, f]) * slope
-                c, d = c + max(x, points[p + 2, f]) * slope, d + max(x, points[p + 3, f]) * slope
-            for f in range(0 if laplace else features):
-                x = load(blocks, f * LANES)
-                a, b = a + x * points[p, f], b + x * points[p + 1, f]
-                c, d = c + x * points[p + 2, f], d + x * points[p + 3, f]
-            entry = _add(_exp2(a), entry, ends[p], machines, weights, sums)
-            entry = _add(_exp2(b), entry, ends[p + 1], machines, weights, sums)
-            entry = _add(_exp2(c), entry, ends[p + 2], machines, weights, sums)
-            entry = _add(_exp2(d), entry, ends[p + 3], machines, weights, sums)
+        for first in range(0, len(points), _POINTS_AT_ONCE):
+            count = min(_POINTS_AT_ONCE, len(points) - first)
+            for n in range(0, count, 2):  # Two points share each load.
+                p, q = np.uint64(first + n), np.uint64(first + n + 1)  # No wrap-around.
+                offset = load(row_offsets, start)
+                a, b = offset + point_offsets[p], offset + point_offsets[q]
+                for f in range(features if laplace else 0):
+                    x = load(blocks, f * LANES)
+                    a, b = a + max(x, points[p, f]) * slope, b + max(x, points[q, f]) * slope
+                for f in range(0 if laplace else features):
+                    x = load(blocks, f * LANES)
+                    a, b = a + x * points[p, f], b + x * points[q, f]
+                store(exponents, n * LANES, a)
+                store(exponents, (n + 1) * LANES, b)
+            for n in range(count):  # Apart, so that the series' terms keep their registers.
+                kernel, end = _exp2(load(exponents, n * LANES)), ends[np.uint64(first + n)]
+                while entry < end:
+                    at = machines[np.uint64(entry)] * LANES
+                    store(sums, at, load(sums, at) + kernel * weights[np.uint64(entry)])
+                    entry += 1
         for machine in range(len(out)):
             for t in range(size):
                 out[machine, start + t], sums[machine * LANES + t] = sums[machine * LANES + t], 0

@@ -8,10 +8,11 @@ row that can fall and gains the most.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from ..._compiled import compiled
+from ..._compiled import compiled, inlined
 from ._kernel import aligned, blocked, kernel_row
 from ._lanes import LANES
 
@@ -19,7 +20,9 @@ _LIBSVM_TOLERANCE = 1e-3
 _LEAST_CURVATURE = 1e-12
 _MOST_STEPS = 10_000_000
 _POSITION = 2**24 - 1
-_BARRED = -1e100
+_BARRED, _ABSENT = -1e100, -1e120
+# The rows that a vectorised loop takes in a turn. Absent rows fill up the last turn.
+_TURN = 16
 
 
 def solver_cache(size: int, limit: float) -> np.ndarray:
@@ -29,21 +32,30 @@ def solver_cache(size: int, limit: float) -> np.ndarray:
 
 
 @intrinsic
-def _bits(_: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(types.int64))
+def _better(_: Any, best: Any, value: Any, position: Any) -> Any:
+    """Return the greater of `best` and `value`, with `position` in the value's last bits.
 
-    return types.int64(types.float64), generate
-
-
-@compiled
-def _key(value: float, position: int) -> int:
-    """Return an integer that sorts as `value` does and ends in `position`.
-
-    The compiler vectorises a maximum over integers, but not an argmax over floats.
+    The compiler vectorises such a maximum, but not an argmax. Of equals, the later is greater.
     """
-    bits: int = _bits(value)  # type: ignore[call-arg]
-    return ((bits ^ ((bits >> 63) & (2**63 - 1))) & ~_POSITION) | position
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (best, value, position), word = arguments, arguments[2].type
+        bits = builder.bitcast(value, word)
+        is_negative = builder.icmp_signed("<", bits, word(0))
+        last = builder.select(is_negative, builder.xor(position, word(_POSITION)), position)
+        key = builder.bitcast(builder.or_(builder.and_(bits, word(~_POSITION)), last), value.type)
+        maximum = builder.module.declare_intrinsic(
+            "llvm.maxnum", [value.type], ir.FunctionType(value.type, [value.type] * 2)
+        )
+        return builder.call(maximum, [best, key], fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64, types.int64), generate
+
+
+@inlined
+def _position(best: float) -> Any:
+    bits = np.float64(best).view(np.int64)
+    return (~bits if bits < 0 else bits) & _POSITION
 
 
 @compiled
@@ -64,14 +76,14 @@ def solve(
     `cache` is scratch space for at least two kernel rows, the oldest of which gives way.
     """
     size = len(rows)
-    width = size + -size % LANES
+    width, padded = size + -size % LANES, size + -size % _TURN
     blocks = aligned(0 if len(kernel) else width * X.shape[1])
     if not len(kernel):
         blocked(X, rows, blocks)
     slots = min(size, len(cache) // width)
     slot_of, owner = np.empty(size, np.int64), np.empty(size, np.int64)
     # Added to a residual, `rising` and `falling` bar the rows that are at a bound.
-    residual, rising, falling = np.empty(size), np.empty(size), np.empty(size)
+    residual, rising, falling = np.zeros(padded), np.full(padded, _ABSENT), np.full(padded, _ABSENT)
     i = next_slot = 0
     for t in range(size):
         slot_of[t] = owner[t] = -1
@@ -93,6 +105,8 @@ def solve(
                 source = kernel[rows[row]]
                 for t in range(size):
                     values[t] = source[np.uint64(rows[t])]  # Unsigned skips the wrap-around.
+                for t in range(size, padded):
+                    values[t] = 0
             else:
                 kernel_row(X, rows[row], blocks, gamma, laplace, values)
         return cache[slot_of[row] * width : (slot_of[row] + 1) * width], next_slot
@@ -101,16 +115,19 @@ def solve(
     for _ in range(_MOST_STEPS):
         row_i, next_slot = cached_row(i, next_slot, -1)
         top = residual[i]
-        best = widest = -(2**63)
-        for t in range(size):
+        best = widest = -np.inf
+        for t in range(padded):
             gap = top - residual[t] + falling[t]
             curvature = 2.0 - 2.0 * row_i[t]
             curvature = curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
-            best = max(best, _key(gap * abs(gap) / curvature, t))
-            widest = max(widest, _key(gap, t))
-        j, lowest = best & _POSITION, widest & _POSITION
-        if top - residual[lowest] < tolerance:
-            break
+            best = _better(best, gap * abs(gap) / curvature, t)
+        j = _position(best)
+        if top - residual[j] + falling[j] < 2 * tolerance:  # Or else the widest gap is wide too.
+            for t in range(padded):
+                widest = _better(widest, top - residual[t] + falling[t], t)
+            lowest = _position(widest)
+            if top - residual[lowest] < tolerance:
+                break
 
         row_j, next_slot = cached_row(j, next_slot, slot_of[i])
         ceiling, floor = max(bounds[i], 0.0), min(bounds[j], 0.0)
@@ -123,11 +140,11 @@ def solve(
         rising[i] = 0.0 if weights[i] < ceiling else _BARRED
         falling[j] = 0.0 if weights[j] > floor else _BARRED
 
-        best = -(2**63)
-        for t in range(size):
+        best = -np.inf
+        for t in range(padded):
             residual[t] -= step * (np.float64(row_i[t]) - np.float64(row_j[t]))
-            best = max(best, _key(residual[t] + rising[t], t))
-        i = best & _POSITION
+            best = _better(best, residual[t] + rising[t], t)
+        i = _position(best)
 
     total, free = 0.0, 0
     for t in range(size):

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from deap.base import Toolbox
@@ -20,7 +20,7 @@ from ..._checks import check_count, check_positive, check_rate
 from ...base import Evaluation, Individual
 from ...data import Schema, prepare, split
 from ...learners import FittedModel, LearnerTrainer, MajorityVote
-from ...learners.svm import SVMCommittee, SVMTrainer
+from ...learners.svm import Machines, SVMTrainer
 from ...parallel import Map, equal_batches
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
@@ -28,8 +28,8 @@ from .._held_out import HeldOutEvaluator
 
 # With groups, the share of each class that no sample may draw from.
 _HELD_OUT_SHARE = 0.1
-# Applying a committee to this many rows costs far more than sending it.
-_ROWS_WORTH_A_COMMITTEE = 10_000
+# Applying machines to this many rows costs far more than sending them.
+_ROWS_WORTH_A_TASK = 10_000
 
 
 def initBalancedSample(
@@ -153,25 +153,34 @@ class _Evaluator:
         Members share support vectors, whose kernel every worker would otherwise compute again.
         With few members to a worker there is little to share, and the committee is dear to send.
         """
-        computes_kernel = isinstance(self.trainer, SVMTrainer) and not self.trainer.keeps_kernel
-        labels_all_rows = self.scored is None and not self.objectives.needs_scores
-        if not computes_kernel or not labels_all_rows or len(individuals) < 2 * n_workers:
+        trainer, labels_all_rows = self.trainer, self.scored is None
+        if (
+            not isinstance(trainer, SVMTrainer)
+            or trainer.keeps_kernel
+            or not trainer.keeps_votes(len(individuals))
+            or self.objectives.needs_scores
+            or not labels_all_rows
+            or len(individuals) < 2 * n_workers
+        ):
             return map(individuals)
-        samples = self._samples(individuals, balanced=True)
-        groups = [samples[span] for span in equal_batches(len(samples), n_workers)]
-        committee = SVMCommittee.joined(map(groups, method="_fit"))
         # Several spans for each worker, where the rows allow it, so that a faster one does more.
-        n_rows = len(self.trainer.y)
-        each = min(4, max(1, n_rows // (n_workers * _ROWS_WORTH_A_COMMITTEE)))
-        spans = equal_batches(n_rows, each * n_workers)
-        predicted = map([committee] * len(spans), spans, method="_predict")
-        return self._score(individuals, samples, np.hstack(predicted), None)
+        each = min(4, max(1, len(trainer.y) // (n_workers * _ROWS_WORTH_A_TASK)))
+        octets = equal_batches(math.ceil(len(trainer.y) / 8), each * n_workers)
+        spans = [slice(8 * span.start, 8 * span.stop) for span in octets]
 
-    def _fit(self, samples: list[np.ndarray]) -> Any:
-        return self.trainer.fit(samples)
+        def vote(samples: list[np.ndarray], tasks: list[Any]) -> np.ndarray:
+            groups = [tasks[span] for span in equal_batches(len(tasks), n_workers)]
+            machines = Machines.joined(map([samples] * len(groups), groups, method="_solve"))
+            return np.hstack(map([machines] * len(spans), spans, method="_packed_votes"))
 
-    def _predict(self, committee: SVMCommittee, rows: slice) -> np.ndarray:
-        return committee.outputs(self.trainer.X[rows], probabilities=False).predicted
+        samples = self._samples(individuals, balanced=True)
+        return self._score(individuals, samples, trainer.predicted(samples, vote), None)
+
+    def _solve(self, *arguments: Any) -> Machines:
+        return cast(SVMTrainer, self.trainer).solve(*arguments)
+
+    def _packed_votes(self, *arguments: Any) -> np.ndarray:
+        return cast(SVMTrainer, self.trainer).packed_votes(*arguments)
 
     def _score(
         self,
@@ -180,9 +189,9 @@ class _Evaluator:
         predicted: np.ndarray,
         probabilities: np.ndarray | None,
     ) -> list[Evaluation]:
-        validation = np.tile(self.validates, (len(samples), 1))
-        for outside, rows in zip(validation, samples, strict=True):
-            outside[self.originals[rows]] = False
+        validation = self.validates[None].repeat(len(samples), axis=0)
+        starts = np.arange(0, validation.size, len(self.validates)).repeat([*map(len, samples)])
+        validation.ravel()[starts + self.originals[np.concatenate(samples)]] = False
         if self.scored is not None:
             validation = validation[:, self.scored]
         return self.objectives.evaluate(predicted, probabilities, validation, genomes=individuals)
@@ -198,7 +207,9 @@ class _Evaluator:
     def _samples(self, individuals: Sequence[Any], *, balanced: bool = False) -> list[np.ndarray]:
         """Return each one's rows in order, checked, since a user's operator may have made them."""
         y, classes = self.trainer.y, self.schema.classes.tolist()
-        samples = [np.sort(np.fromiter(each, np.int64, len(each))) for each in individuals]
+        samples = [np.fromiter(each, np.int64, len(each)) for each in individuals]
+        for sample in samples:
+            sample.sort()
         rows, sizes = np.concatenate(samples), list(map(len, samples))
         if not all(sizes) or rows.min() < 0 or rows.max() >= len(y):
             raise ValueError(f"a sample must be a list of row numbers from 0 to {len(y) - 1}")
