@@ -65,7 +65,10 @@ def _map_on_scoop(
     from scoop import SIZE, _control, futures
 
     rows, (key, pickled) = rows_of(iterables), _pack(function)
-    batches = [pack_items(rows[span], method) for span in equal_batches(len(rows), SIZE)]
+    spans = equal_batches(len(rows), SIZE)
+    if method:  # A function that divides its own work lists the items for workers in turn.
+        spans = [slice(first, None, len(spans)) for first in range(len(spans))]
+    batches = [pack_items(rows[span], method) for span in spans]
     if not batches:
         return []
     link = _control.execQueue.socket
@@ -91,10 +94,11 @@ def _map_on_scoop(
     try:
         others = [send(partial(_run_if_shared, key, len(pickled)), batch) for batch in batches[1:]]
         start = time.monotonic()
-        results = results_of(run_whole(batches[0]))
+        results: list[Any] = [None] * len(rows)
+        results[spans[0]] = results_of(run_whole(batches[0]))
         patience = _PATIENCE_SECONDS + time.monotonic() - start
-        for future, batch in zip(others, batches[1:], strict=True):
-            results += results_of(collect(future, batch))
+        for future, batch, span in zip(others, batches[1:], spans[1:], strict=True):
+            results[span] = results_of(collect(future, batch))
     finally:
         for future in sent:
             future._delete()

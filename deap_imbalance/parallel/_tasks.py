@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from contextvars import ContextVar
+from operator import attrgetter
 from types import CodeType
 from typing import Any
 
@@ -151,7 +152,7 @@ class Runner:
         if isinstance(function := self._functions[key], bytes):
             function = self._functions[key] = pickle.loads(function)
         with config.applied(), threadpool_limits(1) if self._limits_threads else nullcontext():
-            function = getattr(function, method) if method else function
+            function = attrgetter(method)(function) if method else function
             return batch_map(function, *iterables) if iterables else []
 
 

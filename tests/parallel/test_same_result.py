@@ -13,7 +13,7 @@ from sklearn.tree import ExtraTreeClassifier
 
 from deap_imbalance import MOGASampClassifier, data, estimators, evolve, toolboxes
 from deap_imbalance.parallel import ScoopPool, batched
-from deap_imbalance.toolboxes.mogasamp import _toolbox
+from deap_imbalance.toolboxes.mogasamp import _sharing
 
 pytestmark = pytest.mark.slow
 
@@ -50,7 +50,7 @@ def serial():
 
 
 def test_pools_give_the_serial_result_even_when_a_worker_dies(serial, Pool, monkeypatch):
-    monkeypatch.setattr(_toolbox, "_ROWS_WORTH_A_TASK", 20)  # As for a long table.
+    monkeypatch.setattr(_sharing, "_ROWS_WORTH_A_TASK", 20)  # As for a long table.
     with Pool(3 if Pool is ScoopPool else 2) as pool:
         for name, method in METHODS.items():
             assert outcome(method(), map=pool) == serial[name], name

@@ -1,4 +1,5 @@
 import random
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeClassifier
 
 from deap_imbalance import data, evolve
+from deap_imbalance.learners.svm import Machines, SVMTrainer
 from deap_imbalance.toolboxes import balanced_samples
+from deap_imbalance.toolboxes.mogasamp import _sharing
 
 
 def table(counts):
@@ -123,3 +126,22 @@ def test_members_can_be_scored_on_a_fixed_draw_of_rows():
     expected = balanced_accuracy_score(y[outside], (y ^ wrong)[outside])
     assert drawn.evaluate(sample)[0] == pytest.approx(expected)
     assert ample.evaluate(sample) == whole.evaluate(sample)
+
+
+@pytest.mark.parametrize("n_shares", [2, 3])  # With three, one misses the machines at first.
+def test_workers_that_share_the_rows_give_the_exact_votes(n_shares, monkeypatch):
+    monkeypatch.setattr(_sharing, "_ROWS_WORTH_A_TASK", 10)
+    X, y = np.random.default_rng(0).normal(size=(203, 4)), np.arange(203) % 2
+    trainer = SVMTrainer(X, y, C=1, gamma=0.3, cache_size=0)
+    shares, sent = cycle([_sharing.Share(trainer) for _ in range(n_shares)]), []
+
+    def in_turn(*iterables, method):
+        sent.extend(each for each in iterables[1] if isinstance(each, Machines))
+        calls = zip(*iterables, strict=True)
+        return [getattr(next(shares), method.removeprefix("share."))(*each) for each in calls]
+
+    for first in 0, 90:
+        samples = [np.arange(first + n, first + n + 50) for n in (0, 20, 40)]
+        votes = _sharing.shared_votes(in_turn, 2, 203, samples, [(n, 0, 1) for n in range(3)])
+        assert (np.unpackbits(votes, 1, 203) == (trainer.fit(samples).decisions(X) >= 0)).all()
+    assert (len(sent) == 4) == (n_shares == 2)

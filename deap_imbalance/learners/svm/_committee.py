@@ -173,7 +173,7 @@ class SVMTrainer:
     def fit(self, samples: Sequence[np.ndarray]) -> SVMCommittee:
         """Fit a member on each sample, which must hold every class."""
         tasks = [(member, *pair) for member in range(len(samples)) for pair in self._pairs]
-        return self._committee(self.solve(samples, tasks))
+        return self.committee(self.solve(samples, tasks))
 
     def outputs(self, samples: Sequence[np.ndarray], *, probabilities: bool) -> Outputs:
         """Fit a member on each sample and apply it to the whole table."""
@@ -192,7 +192,7 @@ class SVMTrainer:
         """Return members x rows of class codes, fitting only the machines that are new.
 
         Crossover moves whole classes' rows, so that many pairs of them have met before. For the
-        others, ``vote(samples, tasks)`` gives the `packed_votes` of what `solve` fits.
+        others, ``vote(samples, tasks)`` gives the packed votes of what `solve` fits.
         """
         if self._vote_bytes(len(self._votes)) + self._segment_bytes > self.cache_bytes / 4:
             self._segments, self._votes, self._segment_bytes = {}, {}, 0
@@ -225,13 +225,15 @@ class SVMTrainer:
         )
         return Machines(ends, supports[: ends[-1]], weights[: ends[-1]].copy(), intercepts)
 
-    def packed_votes(self, machines: Machines, rows: slice = slice(None)) -> np.ndarray:
-        """Return machines x bytes, with a bit for each of `rows` that goes to the later class."""
-        return self._committee(machines).packed_votes(self.X[rows])
+    def committee(self, machines: Machines) -> SVMCommittee:
+        """Give the machines their support vectors, which frees them from the table."""
+        rows, supports = np.unique(machines.rows, return_inverse=True)
+        fitted = machines.ends, supports, machines.weights, machines.intercepts
+        return SVMCommittee(*fitted, rows, self.X[rows], self.gamma, self.n_classes)
 
     def _vote(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> np.ndarray:
         if not self.keeps_kernel:
-            return self.packed_votes(self.solve(samples, tasks))
+            return self.committee(self.solve(samples, tasks)).packed_votes(self.X)
         packed, step = [], max(1, _DECISIONS_AT_ONCE // len(self.X))
         for start in range(0, len(tasks), step):
             *fitted, intercepts = self.solve(samples, tasks[start : start + step])
@@ -239,11 +241,6 @@ class SVMTrainer:
             add_cached_decisions(*fitted, self.kernel, 0, sums)
             packed.append(np.packbits(sums >= 0, axis=1))
         return np.concatenate(packed)
-
-    def _committee(self, machines: Machines) -> SVMCommittee:
-        rows, supports = np.unique(machines.rows, return_inverse=True)
-        fitted = machines.ends, supports, machines.weights, machines.intercepts
-        return SVMCommittee(*fitted, rows, self.X[rows], self.gamma, self.n_classes)
 
     def _vote_bytes(self, n_machines: int) -> float:
         return n_machines * (200 + len(self.X) / 8)

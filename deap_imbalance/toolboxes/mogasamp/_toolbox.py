@@ -9,8 +9,8 @@ import random
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, cast
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from deap.base import Toolbox
@@ -20,16 +20,15 @@ from ..._checks import check_count, check_positive, check_rate
 from ...base import Evaluation, Individual
 from ...data import Schema, prepare, split
 from ...learners import FittedModel, LearnerTrainer, MajorityVote
-from ...learners.svm import Machines, SVMTrainer
-from ...parallel import Map, equal_batches
+from ...learners.svm import SVMTrainer
+from ...parallel import Map
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
 from .._held_out import HeldOutEvaluator
+from ._sharing import Share, shared_votes
 
 # With groups, the share of each class that no sample may draw from.
 _HELD_OUT_SHARE = 0.1
-# Applying machines to this many rows costs far more than sending them.
-_ROWS_WORTH_A_TASK = 10_000
 
 
 def initBalancedSample(
@@ -148,39 +147,25 @@ class _Evaluator:
         return self._score(individuals, samples, *outputs)
 
     def _spread(self, individuals: list[Any], map: Map, n_workers: int) -> list[Evaluation]:
-        """Give each worker some members to fit, and then some rows to apply them all to.
-
-        Members share support vectors, whose kernel every worker would otherwise compute again.
-        With few members to a worker there is little to share, and the committee is dear to send.
-        """
-        trainer, labels_all_rows = self.trainer, self.scored is None
+        """Share out the rows, unless a worker would have too few members to gain from that."""
+        trainer = self.trainer
         if (
             not isinstance(trainer, SVMTrainer)
             or trainer.keeps_kernel
             or not trainer.keeps_votes(len(individuals))
             or self.objectives.needs_scores
-            or not labels_all_rows
+            or self.scored is not None
             or len(individuals) < 2 * n_workers
         ):
             return map(individuals)
-        # Several spans for each worker, where the rows allow it, so that a faster one does more.
-        each = min(4, max(1, len(trainer.y) // (n_workers * _ROWS_WORTH_A_TASK)))
-        octets = equal_batches(math.ceil(len(trainer.y) / 8), each * n_workers)
-        spans = [slice(8 * span.start, 8 * span.stop) for span in octets]
-
-        def vote(samples: list[np.ndarray], tasks: list[Any]) -> np.ndarray:
-            groups = [tasks[span] for span in equal_batches(len(tasks), n_workers)]
-            machines = Machines.joined(map([samples] * len(groups), groups, method="_solve"))
-            return np.hstack(map([machines] * len(spans), spans, method="_packed_votes"))
-
         samples = self._samples(individuals, balanced=True)
+        vote = partial(shared_votes, map, n_workers, len(trainer.y))
         return self._score(individuals, samples, trainer.predicted(samples, vote), None)
 
-    def _solve(self, *arguments: Any) -> Machines:
-        return cast(SVMTrainer, self.trainer).solve(*arguments)
-
-    def _packed_votes(self, *arguments: Any) -> np.ndarray:
-        return cast(SVMTrainer, self.trainer).packed_votes(*arguments)
+    @cached_property
+    def share(self) -> Share:
+        assert isinstance(self.trainer, SVMTrainer)
+        return Share(self.trainer)
 
     def _score(
         self,
