@@ -1,7 +1,7 @@
 """From members' answers to objective values, including those that depend on the pool."""
 
 from collections.abc import Callable, Sequence
-from operator import is_
+from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from .._peers import Peers, first_peers
 from ..base import Evaluation, Fitness
 from ..metrics import Objective, as_objective, class_masks, count_confusions, pfc, pfc_within
+
+_stamp = attrgetter("fitness.wvalues")
 
 
 def evaluation_of(individual: Any) -> Evaluation | None:
@@ -158,9 +160,9 @@ class Objectives:
                 if genomes is None:
                     raise ValueError(f"the objective {metric.name!r} needs the members' genomes")
                 line[:] = [metric.function(genome) for genome in genomes]
-        for name, line in zip(self.names, values, strict=True):
-            if np.isnan(line).any():
-                raise ValueError(f"the objective {name!r} gave NaN")
+        if (undefined := np.isnan(values)).any():
+            name = self.names[undefined.any(axis=1).argmax()]
+            raise ValueError(f"the objective {name!r} gave NaN")
         truth = self._y.astype(codes.dtype)
         evaluations = list(map(Evaluation, values.T.tolist(), (row != truth for row in codes)))
         for evaluation in evaluations if self.pooled else ():
@@ -178,9 +180,8 @@ class Objectives:
         evaluate : callable, optional
             Recovers the evaluations that DEAP's own fitness classes drop in DEAP's own loops.
         """
-        stamps = [individual.fitness.wvalues for individual in pool]
-        unchanged = len(stamps) == len(self._last_rescored)
-        if not self.pooled or (unchanged and all(map(is_, stamps, self._last_rescored))):
+        as_many = len(pool) == len(self._last_rescored)
+        if not self.pooled or (as_many and all(map(is_, map(_stamp, pool), self._last_rescored))):
             return
         fitnesses, outputs = [], []
         for individual in pool:
@@ -199,7 +200,7 @@ class Objectives:
         for fitness in fitnesses:
             if isinstance(fitness, Fitness):
                 fitness._peers = peers
-        self._last_rescored = [individual.fitness.wvalues for individual in pool]
+        self._last_rescored = list(map(_stamp, pool))
 
     def among(self, evaluations: Sequence[Evaluation]) -> np.ndarray:
         """Return members x objectives, with those of the pool measured among these members."""
@@ -213,13 +214,13 @@ class Objectives:
         """Score `fitnesses` in a pool whose `outputs` end with their own."""
         failures = np.array(outputs)
         for at, metric in self.pooled if fitnesses else ():
-            values = self._of_pool(metric, failures).tolist()
+            values, after = self._of_pool(metric, failures).tolist(), at + 1
             for fitness, value in zip(
                 fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
             ):
                 # Through wvalues, since assigning values would replace the evaluation.
                 old = fitness.wvalues
-                fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[at + 1 :])
+                fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[after:])
 
     def _of_pool(self, metric: Objective, failures: np.ndarray) -> np.ndarray:
         if (

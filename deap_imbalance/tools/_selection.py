@@ -1,5 +1,6 @@
 """Choosing parents and survivors, for any genome."""
 
+import math
 import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
@@ -22,8 +23,9 @@ def weighted_values(individuals: Sequence[Any]) -> np.ndarray:
         raise ValueError("an individual has no fitness yet; evaluate before selecting")
     if len(widths) > 1:
         raise ValueError("the individuals differ in their number of objectives")
-    values = np.fromiter(chain.from_iterable(weighted), float).reshape(len(weighted), *widths)
-    if np.isnan(values).any():
+    flat = [*chain.from_iterable(weighted)]
+    values = np.fromiter(flat, float, len(flat)).reshape(len(weighted), *widths)
+    if math.isnan(values.max(initial=0)):
         # DEAP's sorting would put such an individual in the first front.
         raise ValueError("an individual's fitness is NaN; objectives must be numbers")
     return values
@@ -33,10 +35,30 @@ def pareto_ranks(values: np.ndarray) -> np.ndarray:
     """Return each row's front, 0 for those that no other dominates when maximising."""
     if values.shape[1] == 1:
         return np.unique(-values[:, 0], return_inverse=True)[1]
+    if values.shape[1] == 2:  # Thrice a generation, where moocore's checks outlast its work.
+        ranks = np.empty(len(values), np.intc)
+        _rank_pairs(np.ascontiguousarray(values, float), np.lexsort(values.T), ranks)
+        return ranks
     if not (np.abs(values) < _HUGE).all():  # moocore misranks these, or crashes. Order is enough.
         values = np.column_stack([np.unique(line, return_inverse=True)[1] for line in values.T])
     ranks = moocore.pareto_rank(-values)
     return ranks - ranks.min()
+
+
+@compiled
+def _rank_pairs(values: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> None:
+    """Go down the second objective: a row joins the first front whose last row is no better."""
+    lasts, fronts = np.empty(len(values), np.int64), 0
+    for row in order[::-1]:
+        low, high, first, second = 0, fronts, values[row, 0], values[row, 1]
+        while low < high:
+            middle = (low + high) // 2
+            last = lasts[middle]
+            if values[last, 0] > first or (values[last, 0] == first and values[last, 1] > second):
+                low = middle + 1
+            else:
+                high = middle
+        ranks[row], lasts[low], fronts = low, row, max(fronts, low + 1)
 
 
 def crowding_distances(values: np.ndarray, ranks: np.ndarray) -> np.ndarray:
@@ -124,9 +146,10 @@ def selRankTournament(individuals: Sequence[Any], k: int, tournsize: int = 3) ->
     >>> selRankTournament([worse, better], 2, tournsize=50)
     [[1], [1]]
     """
-    rank_of = pareto_ranks(weighted_values(individuals)).tolist().__getitem__
-    drawn = random.choices(range(len(individuals)), k=k * tournsize)
-    return [individuals[min(drawn[n::k], key=rank_of)] for n in range(k)]
+    ranks = pareto_ranks(weighted_values(individuals))
+    drawn = np.array(random.choices(range(len(individuals)), k=k * tournsize), int)
+    drawn = drawn.reshape(tournsize, k)
+    return [individuals[i] for i in drawn[ranks[drawn].argmin(axis=0), np.arange(k)].tolist()]
 
 
 def unique(

@@ -142,6 +142,7 @@ def test_workers_that_share_the_rows_give_the_exact_votes(n_shares, monkeypatch)
 
     for first in 0, 90:
         samples = [np.arange(first + n, first + n + 50) for n in (0, 20, 40)]
-        votes = _sharing.shared_votes(in_turn, 2, 203, samples, [(n, 0, 1) for n in range(3)])
+        tasks = [(n, 0, 1) for n in range(3)]
+        ((_, votes),) = _sharing.shared_votes(in_turn, 2, 203, samples, tasks)
         assert (np.unpackbits(votes, 1, 203) == (trainer.fit(samples).decisions(X) >= 0)).all()
     assert (len(sent) == 4) == (n_shares == 2)

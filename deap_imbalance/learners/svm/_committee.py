@@ -1,9 +1,9 @@
 """Many RBF SVMs on samples of one table, fitted and applied as a batch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,6 +68,47 @@ class Machines(NamedTuple):
         """Return what fitting all the parts at once gives."""
         ends = np.concatenate([np.diff(part.ends, prepend=0) for part in parts]).cumsum()
         return cls(ends, *map(np.concatenate, list(zip(*parts, strict=True))[1:]))
+
+
+Voted = tuple[Machines, np.ndarray]
+"""Machines, and for each a bit for every row of the table: set if it goes to the later class."""
+
+Vote = Callable[[Sequence[np.ndarray], list[Any]], Iterable[Voted]]
+"""Takes the arguments of `SVMTrainer.solve`, and answers for its tasks in order."""
+
+
+class _Known(NamedTuple):
+    """What a trainer remembers of a machine."""
+
+    votes: bytes
+    batch: Machines
+    place: int
+
+
+def _gathered(known: list[_Known]) -> Machines:
+    spans = [slice(batch.ends[at - 1] if at else 0, batch.ends[at]) for _, batch, at in known]
+    rows = [each.batch.rows[span] for each, span in zip(known, spans, strict=True)]
+    weights = [each.batch.weights[span] for each, span in zip(known, spans, strict=True)]
+    intercepts = np.array([batch.intercepts[at] for _, batch, at in known])
+    ends = np.cumsum([*map(len, rows)])
+    return Machines(ends, np.concatenate(rows), np.concatenate(weights), intercepts)
+
+
+@compiled
+def _sort_by_class(
+    rows: np.ndarray, starts: np.ndarray, y: np.ndarray, counts: np.ndarray, out: np.ndarray
+) -> None:
+    """Add to samples x classes `counts`, and fill `out` with each sample, a class at a time."""
+    ends = np.empty(counts.shape[1], np.int64)
+    for sample in range(len(counts)):
+        own, end = rows[starts[sample] : starts[sample + 1]], starts[sample]
+        for row in own:
+            counts[sample, y[row]] += 1
+        for code in range(len(ends)):
+            ends[code], end = end, end + counts[sample, code]
+        for row in own:
+            out[ends[y[row]]] = row
+            ends[y[row]] += 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,14 +184,11 @@ class SVMTrainer:
         self.X, self.y, self.n_classes = single(X), y, int(y.max()) + 1
         self.C, self.gamma, self.cache_bytes = float(C), np.float32(gamma), cache_size * MEGABYTE
         self._pairs = list(combinations(range(self.n_classes), 2))
-        # A number for each class's rows in a sample, and the packed votes of two such numbers.
-        self._segments: dict[bytes, int] = {}
-        self._votes: dict[tuple[int, int], bytes] = {}
-        self._segment_bytes = 0
+        self._forget()
 
     def __getstate__(self) -> dict[str, Any]:
         kept = {name: value for name, value in vars(self).items() if name != "kernel"}
-        return kept | {"_segments": {}, "_votes": {}, "_segment_bytes": 0}
+        return kept | {"_segments": {}, "_known": {}, "_known_bytes": 0}
 
     @property
     def keeps_kernel(self) -> bool:
@@ -172,6 +210,8 @@ class SVMTrainer:
 
     def fit(self, samples: Sequence[np.ndarray]) -> SVMCommittee:
         """Fit a member on each sample, which must hold every class."""
+        if self._known and self._known.keys() >= set(keys := self._keys(samples)):
+            return self.committee(_gathered([self._known[key] for key in keys]))
         tasks = [(member, *pair) for member in range(len(samples)) for pair in self._pairs]
         return self.committee(self.solve(samples, tasks))
 
@@ -184,27 +224,27 @@ class SVMTrainer:
 
     def keeps_votes(self, n_members: int) -> bool:
         """Whether so many members' votes fit the limit, at a bit for each machine and row."""
-        return self._vote_bytes(n_members * len(self._pairs)) <= self.cache_bytes / 4
+        return n_members * len(self._pairs) * len(self.X) / 8 <= self.cache_bytes / 4
 
-    def predicted(
-        self, samples: Sequence[np.ndarray], vote: Callable[[Any, list[Any]], np.ndarray]
-    ) -> np.ndarray:
-        """Return members x rows of class codes, fitting only the machines that are new.
+    def predicted(self, samples: Sequence[np.ndarray], vote: Vote) -> np.ndarray:
+        """Return members x rows of class codes, asking `vote` for only the machines that are new.
 
-        Crossover moves whole classes' rows, so that many pairs of them have met before. For the
-        others, ``vote(samples, tasks)`` gives the packed votes of what `solve` fits.
+        Crossover moves whole classes' rows, so that many pairs of them have met before.
         """
-        if self._vote_bytes(len(self._votes)) + self._segment_bytes > self.cache_bytes / 4:
-            self._segments, self._votes, self._segment_bytes = {}, {}, 0
-        keys, new = [], {}
-        for member, own in enumerate(self._numbered_segments(samples)):
-            for a, b in self._pairs:
-                keys.append(key := (own[a], own[b]))
-                if key not in self._votes:
-                    new[key] = member, a, b
-        if new:
-            self._votes.update(zip(new, map(bytes, vote(samples, [*new.values()])), strict=True))
-        packed = np.frombuffer(b"".join([self._votes[key] for key in keys]), np.uint8)
+        if self._known_bytes > self.cache_bytes / 4:
+            self._forget()
+        keys, pairs, known = self._keys(samples), self._pairs, self._known
+        new = {
+            key: (at // len(pairs), *pairs[at % len(pairs)])
+            for at, key in enumerate(keys)
+            if key not in known
+        }
+        waiting = iter(new)
+        for machines, votes in vote(samples, [*new.values()]) if new else ():
+            for place, own in enumerate(votes):
+                known[next(waiting)] = _Known(own.tobytes(), machines, place)
+            self._known_bytes += votes.size + 300 * len(votes) + 16 * len(machines.rows)
+        packed = np.frombuffer(b"".join([known[key].votes for key in keys]), np.uint8)
         packed = packed.reshape(len(samples), len(self._pairs), -1)
         if self.n_classes == 2:
             return np.unpackbits(packed[:, 0], 1, len(self.X))
@@ -215,15 +255,15 @@ class SVMTrainer:
 
     def solve(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> Machines:
         """Fit a machine for each (member, class, later class)."""
-        rows, starts, cells = self._cells(samples)
-        size = 2 * np.bincount(cells).max()
+        rows, starts, counts, _ = self._by_class(samples)
+        size = 2 * int(counts.max())
         ends, intercepts = np.empty(len(tasks), np.int64), np.empty(len(tasks))
         supports, weights = np.empty(size * len(tasks), np.int64), np.empty(size * len(tasks))
         table = self.X, self.kernel, self.gamma, self.C, rows, self.y[rows], starts, np.array(tasks)
         solve_pairs(
             *table, solver_cache(size, self.cache_bytes), ends, supports, weights, intercepts
         )
-        return Machines(ends, supports[: ends[-1]], weights[: ends[-1]].copy(), intercepts)
+        return Machines(ends, supports[: ends[-1]].copy(), weights[: ends[-1]].copy(), intercepts)
 
     def committee(self, machines: Machines) -> SVMCommittee:
         """Give the machines their support vectors, which frees them from the table."""
@@ -231,34 +271,40 @@ class SVMTrainer:
         fitted = machines.ends, supports, machines.weights, machines.intercepts
         return SVMCommittee(*fitted, rows, self.X[rows], self.gamma, self.n_classes)
 
-    def _vote(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> np.ndarray:
+    def _vote(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> Iterator[Voted]:
         if not self.keeps_kernel:
-            return self.committee(self.solve(samples, tasks)).packed_votes(self.X)
-        packed, step = [], max(1, _DECISIONS_AT_ONCE // len(self.X))
+            machines = self.solve(samples, tasks)
+            yield machines, self.committee(machines).packed_votes(self.X)
+            return
+        step = max(1, _DECISIONS_AT_ONCE // len(self.X))
         for start in range(0, len(tasks), step):
-            *fitted, intercepts = self.solve(samples, tasks[start : start + step])
-            sums = np.repeat(intercepts[:, None], len(self.X), axis=1)
-            add_cached_decisions(*fitted, self.kernel, 0, sums)
-            packed.append(np.packbits(sums >= 0, axis=1))
-        return np.concatenate(packed)
+            machines = self.solve(samples, tasks[start : start + step])
+            sums = machines.intercepts[:, None].repeat(len(self.X), axis=1)
+            add_cached_decisions(*machines[:3], self.kernel, 0, sums)
+            yield machines, np.packbits(sums >= 0, axis=1)
 
-    def _vote_bytes(self, n_machines: int) -> float:
-        return n_machines * (200 + len(self.X) / 8)
+    def _forget(self) -> None:
+        # A number for each class's rows in a sample, and the machine of two such numbers.
+        self._segments: dict[bytes, int] = {}
+        self._known: dict[tuple[int, int], _Known] = {}
+        self._known_bytes = 0
 
-    def _cells(self, samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the samples' rows, their starts, and a number for each row's sample and class."""
-        rows, sizes = np.concatenate(samples), list(map(len, samples))
-        firsts = np.arange(0, len(samples) * self.n_classes, self.n_classes).repeat(sizes)
-        return rows, np.array([0, *accumulate(sizes)]), firsts + self.y[rows]
+    def _keys(self, samples: Sequence[np.ndarray]) -> list[tuple[int, int]]:
+        """Return a key for each machine, the same wherever its two classes have the same rows."""
+        *_, counts, rows = self._by_class(samples)
+        text, numbers, start = rows.tobytes(), [], 0
+        for end in (counts.cumsum() * rows.itemsize).tolist():
+            if (number := self._segments.get(segment := text[start:end])) is None:
+                number = self._segments[segment] = len(self._segments)
+                self._known_bytes += 100 + len(segment)
+            numbers.append(number)
+            start = end
+        firsts = range(0, len(numbers), self.n_classes)
+        return [(numbers[at + a], numbers[at + b]) for at in firsts for a, b in self._pairs]
 
-    def _numbered_segments(self, samples: Sequence[np.ndarray]) -> list[list[int]]:
-        """Return samples x classes of numbers, which are equal where the rows are."""
-        rows, _, cells = self._cells(samples)
-        order = cells.astype(np.min_scalar_type(cells.max())).argsort(kind="stable")  # By radix.
-        text, numbers = rows[order].tobytes(), []
-        for start, end in pairwise([0, *(np.bincount(cells).cumsum() * rows.itemsize).tolist()]):
-            if (segment := text[start:end]) not in self._segments:
-                self._segments[segment] = len(self._segments)
-                self._segment_bytes += 100 + len(segment)
-            numbers.append(self._segments[segment])
-        return [numbers[at : at + self.n_classes] for at in range(0, len(numbers), self.n_classes)]
+    def _by_class(self, samples: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+        rows, starts = np.concatenate(samples), np.array([0, *accumulate(map(len, samples))])
+        counts = np.zeros((len(samples), self.n_classes), np.int64)
+        ordered = np.empty(len(rows), np.uint32)
+        _sort_by_class(rows, starts, self.y, counts, ordered)
+        return rows, starts, counts, ordered

@@ -134,6 +134,15 @@ def add_cached_decisions(
     """
     entry = 0
     for machine in range(len(ends)):
+        while entry + 4 <= ends[machine]:  # Four at a time, added in the same order as singly.
+            a, b = np.uint64(rows[entry]), np.uint64(rows[entry + 1])
+            c, d = np.uint64(rows[entry + 2]), np.uint64(rows[entry + 3])
+            u, v, w, x = weights[entry], weights[entry + 1], weights[entry + 2], weights[entry + 3]
+            for t in range(out.shape[1]):
+                at = np.uint64(start + t)
+                total = out[machine, t] + u * kernel[a, at] + v * kernel[b, at]
+                out[machine, t] = total + w * kernel[c, at] + x * kernel[d, at]
+            entry += 4
         while entry < ends[machine]:
             row, weight = np.uint64(rows[entry]), weights[entry]
             for t in range(out.shape[1]):

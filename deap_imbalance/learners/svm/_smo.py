@@ -22,7 +22,7 @@ _MOST_STEPS = 10_000_000
 _POSITION = 2**24 - 1
 _BARRED, _ABSENT = -1e100, -1e120
 # The rows that a vectorised loop takes in a turn. Absent rows fill up the last turn.
-_TURN = 16
+_TURN = 8
 
 
 def solver_cache(size: int, limit: float) -> np.ndarray:
@@ -94,22 +94,22 @@ def solve(
         if bounds[t] > 0:
             i = t
 
-    def cached_row(row: int, next_slot: int, spare: int) -> tuple[np.ndarray, int]:
+    def cached_row(row: int, next_slot: int, spare: int) -> tuple[int, int]:
+        """Return the row's start in `cache`. Unsigned indices skip the wrap-around."""
         if slot_of[row] < 0:
             slot = (next_slot + 1) % slots if next_slot == spare else next_slot
             if owner[slot] >= 0:
                 slot_of[owner[slot]] = -1
             slot_of[row], owner[slot], next_slot = slot, row, (slot + 1) % slots
-            values = cache[slot * width : (slot + 1) * width]
+            start, source = slot * width, np.uint64(rows[row])
             if len(kernel):
-                source = kernel[rows[row]]
                 for t in range(size):
-                    values[t] = source[np.uint64(rows[t])]  # Unsigned skips the wrap-around.
+                    cache[np.uint64(start + t)] = kernel[source, np.uint64(rows[t])]
                 for t in range(size, padded):
-                    values[t] = 0
+                    cache[start + t] = 0
             else:
-                kernel_row(X, rows[row], blocks, gamma, laplace, values)
-        return cache[slot_of[row] * width : (slot_of[row] + 1) * width], next_slot
+                kernel_row(X, rows[row], blocks, gamma, laplace, cache[start : start + width])
+        return slot_of[row] * width, next_slot
 
     lowest = 0
     for _ in range(_MOST_STEPS):
@@ -118,7 +118,7 @@ def solve(
         best = widest = -np.inf
         for t in range(padded):
             gap = top - residual[t] + falling[t]
-            curvature = 2.0 - 2.0 * row_i[t]
+            curvature = 2.0 - 2.0 * cache[np.uint64(row_i + t)]
             curvature = curvature if curvature > _LEAST_CURVATURE else _LEAST_CURVATURE
             best = _better(best, gap * abs(gap) / curvature, t)
         j = _position(best)
@@ -132,7 +132,7 @@ def solve(
         row_j, next_slot = cached_row(j, next_slot, slot_of[i])
         ceiling, floor = max(bounds[i], 0.0), min(bounds[j], 0.0)
         room_i, room_j = ceiling - weights[i], weights[j] - floor
-        step = (top - residual[j]) / max(2.0 - 2.0 * row_i[j], _LEAST_CURVATURE)
+        step = (top - residual[j]) / max(2.0 - 2.0 * cache[row_i + j], _LEAST_CURVATURE)
         step = min(step, min(room_i, room_j))
         weights[i] = ceiling if step == room_i else weights[i] + step
         weights[j] = floor if step == room_j else weights[j] - step
@@ -142,7 +142,8 @@ def solve(
 
         best = -np.inf
         for t in range(padded):
-            residual[t] -= step * (np.float64(row_i[t]) - np.float64(row_j[t]))
+            toward, away = cache[np.uint64(row_i + t)], cache[np.uint64(row_j + t)]
+            residual[t] -= step * (np.float64(toward) - np.float64(away))
             best = _better(best, residual[t] + rising[t], t)
         i = _position(best)
 

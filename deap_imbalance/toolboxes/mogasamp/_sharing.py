@@ -4,7 +4,7 @@ Machines share support vectors, whose kernel every worker would otherwise comput
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 from uuid import UUID, uuid4
@@ -42,10 +42,10 @@ def shared_votes(
     map: Callable[..., list[Any]],
     n_workers: int,
     n_rows: int,
-    samples: list[np.ndarray],
+    samples: Sequence[np.ndarray],
     tasks: list[Any],
-) -> np.ndarray:
-    """Return the tasks' packed votes, through a `map` that calls the methods of a `Share`."""
+) -> list[tuple[Machines, np.ndarray]]:
+    """Return the machines and their packed votes. `map` calls the methods of a `Share`."""
     groups = [tasks[span] for span in equal_batches(len(tasks), n_workers)]
     needed = [{member for member, *_ in group} for group in groups]
     own = [[rows if n in some else rows[:0] for n, rows in enumerate(samples)] for some in needed]
@@ -60,7 +60,7 @@ def shared_votes(
         answers = map([name] * len(sent), sent, [spans[n] for n in missing], method="share.votes")
         votes.update(zip(missing, answers, strict=True))
         carrying = len(spans)
-    return np.hstack([votes[n] for n in range(len(spans))])
+    return [(machines, np.hstack([votes[n] for n in range(len(spans))]))]
 
 
 def _halving_spans(n_rows: int, n_workers: int) -> list[slice]:
