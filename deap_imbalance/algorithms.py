@@ -23,6 +23,7 @@ from .tools import (
     RandomStates,
     as_seed,
     assign,
+    may_draw,
     pareto_ranks,
     unseen,
     weighted_values,
@@ -192,7 +193,7 @@ def evolve(
             weighted_values(pool)  # Whatever the selector, it never meets a NaN.
             if halloffame is not None:
                 halloffame.update(children)
-            with states:
+            with states if may_draw(toolbox.select) else nullcontext():
                 run.population = list(toolbox.select(pool, min(mu, len(pool))))
             rescore(run.population)
 

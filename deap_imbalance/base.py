@@ -41,7 +41,7 @@ class Evaluation(tuple[float, ...]):
         outputs: np.ndarray | None = None,
         details: dict[str, Any] | None = None,
     ) -> Self:
-        self = super().__new__(cls, values)
+        self = tuple.__new__(cls, values)
         self.outputs = outputs
         self.details = details
         return self
@@ -116,7 +116,7 @@ class Fitness(base.Fitness):
         # An evaluation never changes, so that clones can share its arrays.
         _ = self.wvalues  # They may be held back.
         twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin.__dict__ = self.__dict__.copy()
         return twin
 
 

@@ -1,9 +1,13 @@
 """Diversity within an ensemble."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._compiled import compiled, count_bits
+
+_LONG = 20_000
 
 
 def pfc(failures: ArrayLike, y: ArrayLike) -> np.ndarray:
@@ -39,7 +43,7 @@ def pfc(failures: ArrayLike, y: ArrayLike) -> np.ndarray:
     if wrong.dtype != bool and not np.isin(wrong, (0, 1)).all():
         raise ValueError("failures must hold only True and False")
 
-    return pfc_within(wrong, class_masks(labels))
+    return pfc_within(wrong.astype(bool, copy=False), class_masks(labels))
 
 
 def class_masks(labels: np.ndarray) -> np.ndarray:
@@ -47,25 +51,32 @@ def class_masks(labels: np.ndarray) -> np.ndarray:
     return _packed(labels == np.unique(labels)[:, None])
 
 
-def pfc_within(wrong: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    """Return `pfc` without its checks, for those who keep their `class_masks`."""
+def pfc_within(wrong: Any, masks: np.ndarray) -> np.ndarray:
+    """Return `pfc` without its checks, from rows of booleans and their `class_masks`."""
     return _credits(wrong, masks).sum(axis=2).sum(axis=0) / (len(masks) * max(len(wrong) - 1, 1))
 
 
 def pair_credits(wrong: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return classes x members x members of the credit that each pair earns."""
-    return _credits(wrong, class_masks(labels))
+    return _credits(wrong.astype(bool, copy=False), class_masks(labels))
 
 
-def _credits(wrong: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def _credits(wrong: Any, masks: np.ndarray) -> np.ndarray:
     credits = np.empty((len(masks), len(wrong), len(wrong)))
-    _fill_credits(_packed(wrong.astype(bool, copy=False)), masks, credits)
+    _fill_credits(_packed(wrong), masks, credits)
     return credits
 
 
-def _packed(flags: np.ndarray) -> np.ndarray:
-    words = np.zeros((len(flags), -(-flags.shape[1] // 64)), np.uint64)
-    words.view(np.uint8)[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1)
+def _packed(flags: Any) -> np.ndarray:
+    """Pack rows of booleans into words. Long ones go singly, so that none is copied."""
+    size = len(flags[0]) if len(flags) else 0
+    words = np.zeros((len(flags), -(-size // 64)), np.uint64)
+    octets = words.view(np.uint8)[:, : -(-size // 8)]
+    if size < _LONG:
+        octets[:] = np.packbits(np.asarray(flags, bool).reshape(len(flags), size), axis=1)
+    else:
+        for packed, row in zip(octets, flags, strict=True):
+            packed[:] = np.packbits(row)
     return words
 
 

@@ -18,7 +18,7 @@ def clone(individual: Any) -> Any:
     """Copy an individual whose genes are immutable, at a fraction of the cost of ``deepcopy``."""
     twin = list.__new__(type(individual))
     twin.extend(individual)
-    twin.__dict__.update(individual.__dict__)
+    twin.__dict__ = individual.__dict__.copy()
     twin.fitness = individual.fitness.__deepcopy__({})
     return twin
 

@@ -8,6 +8,7 @@ from ._objectives import Objectives, assign, evaluation_of
 from ._random import RandomStates, States, as_seed
 from ._selection import (
     crowding_distances,
+    may_draw,
     pareto_ranks,
     rescored,
     selNSGA2,

@@ -205,16 +205,15 @@ class Objectives:
     def among(self, evaluations: Sequence[Evaluation]) -> np.ndarray:
         """Return members x objectives, with those of the pool measured among these members."""
         values = np.array(evaluations, dtype=float)
-        failures = np.array([evaluation.outputs for evaluation in evaluations])
+        outputs = [evaluation.outputs for evaluation in evaluations]
         for at, metric in self.pooled:
-            values[:, at] = self._of_pool(metric, failures)
+            values[:, at] = self._of_pool(metric, outputs)
         return values
 
     def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
         """Score `fitnesses` in a pool whose `outputs` end with their own."""
-        failures = np.array(outputs)
         for at, metric in self.pooled if fitnesses else ():
-            values, after = self._of_pool(metric, failures).tolist(), at + 1
+            values, after = self._of_pool(metric, outputs).tolist(), at + 1
             for fitness, value in zip(
                 fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
             ):
@@ -222,14 +221,11 @@ class Objectives:
                 old = fitness.wvalues
                 fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[after:])
 
-    def _of_pool(self, metric: Objective, failures: np.ndarray) -> np.ndarray:
-        if (
-            metric.function is pfc
-            and failures.dtype == bool
-            and failures.shape[1:] == self._y.shape
-        ):
-            return pfc_within(failures, self._masks)
-        return np.asarray(metric.function(failures, self._recoded(self._y)), dtype=float)
+    def _of_pool(self, metric: Objective, outputs: Sequence[Any]) -> np.ndarray:
+        first = np.asarray(outputs[0])
+        if metric.function is pfc and (first.dtype, first.shape) == (bool, self._y.shape):
+            return pfc_within(outputs, self._masks)
+        return np.asarray(metric.function(np.array(outputs), self._recoded(self._y)), dtype=float)
 
     def _recoded(self, codes: np.ndarray) -> np.ndarray:
         return (codes == self._positive if self._n_classes == 2 else codes).astype(np.int64)

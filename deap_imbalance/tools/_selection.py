@@ -214,6 +214,13 @@ def rescored(select: Callable[..., list[Any]], rescore: Callable[[Any], Any]) ->
     return partial(_select_afresh, select, rescore)
 
 
+def may_draw(select: Callable[..., list[Any]]) -> bool:
+    """Whether a selector may use the global random states, as any but `selNSGA2` may."""
+    while isinstance(select, partial):
+        select = select.args[0] if select.func is _select_afresh else select.func
+    return select is not selNSGA2
+
+
 def _select_afresh(
     select: Callable[..., list[Any]],
     rescore: Callable[[Any], Any],

@@ -255,8 +255,10 @@ class SVMTrainer:
 
     def solve(self, samples: Sequence[np.ndarray], tasks: list[Any]) -> Machines:
         """Fit a machine for each (member, class, later class)."""
-        rows, starts, counts, _ = self._by_class(samples)
-        size = 2 * int(counts.max())
+        rows, starts = np.concatenate(samples), np.array([0, *accumulate(map(len, samples))])
+        size = max(map(len, samples))
+        if self.n_classes > 2:
+            size = 2 * int(self._by_class(samples)[0].max())
         ends, intercepts = np.empty(len(tasks), np.int64), np.empty(len(tasks))
         supports, weights = np.empty(size * len(tasks), np.int64), np.empty(size * len(tasks))
         table = self.X, self.kernel, self.gamma, self.C, rows, self.y[rows], starts, np.array(tasks)
@@ -291,7 +293,7 @@ class SVMTrainer:
 
     def _keys(self, samples: Sequence[np.ndarray]) -> list[tuple[int, int]]:
         """Return a key for each machine, the same wherever its two classes have the same rows."""
-        *_, counts, rows = self._by_class(samples)
+        counts, rows = self._by_class(samples)
         text, numbers, start = rows.tobytes(), [], 0
         for end in (counts.cumsum() * rows.itemsize).tolist():
             if (number := self._segments.get(segment := text[start:end])) is None:
@@ -302,9 +304,9 @@ class SVMTrainer:
         firsts = range(0, len(numbers), self.n_classes)
         return [(numbers[at + a], numbers[at + b]) for at in firsts for a, b in self._pairs]
 
-    def _by_class(self, samples: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+    def _by_class(self, samples: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         rows, starts = np.concatenate(samples), np.array([0, *accumulate(map(len, samples))])
         counts = np.zeros((len(samples), self.n_classes), np.int64)
         ordered = np.empty(len(rows), np.uint32)
         _sort_by_class(rows, starts, self.y, counts, ordered)
-        return rows, starts, counts, ordered
+        return counts, ordered

@@ -8,7 +8,8 @@ import math
 import random
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,10 +18,11 @@ from deap.base import Toolbox
 from sklearn.base import is_classifier
 
 from ..._checks import check_count, check_positive, check_rate
+from ..._compiled import compiled
 from ...base import Evaluation, Individual
-from ...data import Schema, prepare, split
+from ...data import Schema, TrainingSet, prepare, split
 from ...learners import FittedModel, LearnerTrainer, MajorityVote
-from ...learners.svm import SVMTrainer
+from ...learners.svm import SVMTrainer, single
 from ...parallel import Map
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
@@ -29,6 +31,7 @@ from ._sharing import Share, shared_votes
 
 # With groups, the share of each class that no sample may draw from.
 _HELD_OUT_SHARE = 0.1
+_ROWS_AT_ONCE, _ANSWERS_AT_ONCE = 2**15, 2**22
 
 
 def initBalancedSample(
@@ -121,6 +124,28 @@ def mutBalancedSegment(individual: Any, class_rows: Sequence[np.ndarray]) -> tup
     return (individual,)
 
 
+@compiled
+def _inspect(
+    rows: np.ndarray, sizes: np.ndarray, y: np.ndarray, counts: np.ndarray
+) -> tuple[bool, bool, int, bool]:
+    """Add sorted samples to samples x classes `counts`, and find their faults.
+
+    These are: no rows of the table; a class lacking; the first uneven sample, or -1; a row twice.
+    """
+    end, lacking, uneven, twice = 0, False, -1, False
+    for sample in range(len(sizes)):
+        start, end = end, end + sizes[sample]
+        if start == end or rows[start] < 0 or rows[end - 1] >= len(y):
+            return True, lacking, uneven, twice
+        for t in range(start, end):
+            counts[sample, y[rows[t]]] += 1
+            twice |= t > start and rows[t] == rows[t - 1]
+        for count in counts[sample]:
+            lacking |= count == 0
+            uneven = sample if uneven < 0 and count != counts[sample, 0] else uneven
+    return False, lacking, uneven, twice
+
+
 @dataclass(frozen=True, eq=False)
 class _Evaluator:
     """Fits a learner on each sample and scores it on the rows outside."""
@@ -174,6 +199,14 @@ class _Evaluator:
         predicted: np.ndarray,
         probabilities: np.ndarray | None,
     ) -> list[Evaluation]:
+        if len(samples) > 1 and predicted.size > _ANSWERS_AT_ONCE:  # In halves, for less memory.
+            halves = slice(len(samples) // 2), slice(len(samples) // 2, None)
+            parts: Any = individuals, samples, predicted, probabilities
+            return [
+                evaluation
+                for half in halves
+                for evaluation in self._score(*(p if p is None else p[half] for p in parts))
+            ]
         validation = self.validates[None].repeat(len(samples), axis=0)
         starts = np.arange(0, validation.size, len(self.validates)).repeat([*map(len, samples)])
         validation.ravel()[starts + self.originals[np.concatenate(samples)]] = False
@@ -195,25 +228,25 @@ class _Evaluator:
         samples = [np.fromiter(each, np.int64, len(each)) for each in individuals]
         for sample in samples:
             sample.sort()
-        rows, sizes = np.concatenate(samples), list(map(len, samples))
-        if not all(sizes) or rows.min() < 0 or rows.max() >= len(y):
+        rows, sizes = np.concatenate(samples), np.array([*map(len, samples)])
+        counts = np.zeros((len(samples), len(classes)), np.int64)
+        astray, lacking, uneven, twice = _inspect(rows, sizes, y, counts)
+        if astray:
             raise ValueError(f"a sample must be a list of row numbers from 0 to {len(y) - 1}")
-        cells = np.repeat(np.arange(len(samples)) * len(classes), sizes) + y[rows]
-        counts = np.bincount(cells, minlength=len(samples) * len(classes)).reshape(len(samples), -1)
-        if not counts.all():
+        if lacking:
             raise ValueError("a sample must hold at least one row of every class")
         if not balanced:
             return samples
-        if len(uneven := counts[(counts != counts[:, :1]).any(axis=1)]):
+        if uneven >= 0:
             raise ValueError(
                 "a sample must be balanced, with as many rows of each class; an operator made one "
-                f"with {dict(zip(classes, uneven[0].tolist(), strict=True))}"
+                f"with {dict(zip(classes, counts[uneven].tolist(), strict=True))}"
             )
         if self.held_out is not None and self.held_out[rows].any():
             raise ValueError(
                 "a sample must hold no row of the validation groups; draw from toolbox.class_rows"
             )
-        if (rows[1:] == rows[:-1]).any() and any((np.diff(each) == 0).any() for each in samples):
+        if twice:
             # Still balanced, and so allowed: DEAP's own crossovers do this.
             warnings.warn("an operator made a sample that holds a row twice", stacklevel=1)
         return samples
@@ -283,7 +316,8 @@ def balanced_samples(
     """
     check_rate("sample_share", sample_share)
     check_positive("sample_share", sample_share)
-    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    read = partial(prepare, X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    training = _narrowed(read()) if learner is None else read()
     schema = training.schema
     trainer = _trainer(training.X, training.y, learner, C, gamma, cache_size)
 
@@ -325,6 +359,17 @@ def balanced_samples(
     toolbox.register("combine", evaluator.combine)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     return toolbox
+
+
+def _narrowed(training: TrainingSet) -> TrainingSet:
+    """Move the rows into single precision from the last up, so that no table is held twice."""
+    wide, training = training.X, replace(training, X=np.empty(training.X.shape, np.float32))
+    for start in reversed(range(0, len(wide), _ROWS_AT_ONCE)):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        training.X[rows] = single(wide[rows])
+        with suppress(ValueError):  # Something else still uses them.
+            wide.resize((start, wide.shape[1]))
+    return training
 
 
 def _draw(y: np.ndarray, most: int, random_state: int | None) -> np.ndarray:
