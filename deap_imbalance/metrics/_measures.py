@@ -15,7 +15,7 @@ def count_confusions(
             for row in range(len(y)):
                 out[member, y[row], predicted[member, row]] += counted[member, row]
             continue
-        rows = ones = alarms = hits = 0  # Four plain sums, which vectorise.
+        rows = ones = alarms = hits = np.int64(0)  # Four plain sums, which vectorise.
         for row in range(len(y)):
             counts, truth, answer = np.int64(counted[member, row]), y[row], predicted[member, row]
             rows, ones = rows + counts, ones + (counts & truth)

@@ -213,13 +213,13 @@ class Objectives:
     def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
         """Score `fitnesses` in a pool whose `outputs` end with their own."""
         for at, metric in self.pooled if fitnesses else ():
-            values, after = self._of_pool(metric, outputs).tolist(), at + 1
+            values = self._of_pool(metric, outputs).tolist()
             for fitness, value in zip(
                 fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
             ):
                 # Through wvalues, since assigning values would replace the evaluation.
                 old = fitness.wvalues
-                fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[after:])
+                fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[at + 1 :])
 
     def _of_pool(self, metric: Objective, outputs: Sequence[Any]) -> np.ndarray:
         first = np.asarray(outputs[0])

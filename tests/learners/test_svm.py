@@ -132,3 +132,14 @@ def test_a_function_compiles_where_no_cache_can_be_written():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)  # With no file, numba finds no cache folder.
     assert _compiled.compiled(namespace["double"])(21) == 42
+
+
+@pytest.mark.parametrize(("classes", "cache_size"), [(2, 100), (3, 0.5)])
+def test_known_machines_are_not_fitted_again_and_make_the_same_committee(classes, cache_size):
+    X, y = table(400, classes=classes)
+    samples = [np.arange(first, 400, 5) for first in range(4)]
+    fresh, trainer = (SVMTrainer(X, y, C=1, gamma=0.2, cache_size=cache_size) for _ in range(2))
+    first = [trainer.outputs(samples[n : n + 2], probabilities=False).predicted for n in (0, 2)]
+    trainer.solve = None
+    assert (trainer.outputs(samples, probabilities=False).predicted == np.vstack(first)).all()
+    assert (trainer.fit(samples[::-1]).decisions(X) == fresh.fit(samples[::-1]).decisions(X)).all()

@@ -205,8 +205,10 @@ class SVMTrainer:
         return kernel
 
     def memory(self, size: int) -> float:
-        """Return the bytes of the two caches, for machines of `size` rows."""
-        return self.keeps_kernel * 4 * len(self.X) ** 2 + min(4 * size * size, self.cache_bytes)
+        """Return the bytes of the caches, for a usual run's machines of `size` rows."""
+        known = min(400 * len(self._pairs) * (len(self.X) / 8 + 16 * size), self.cache_bytes / 4)
+        kernels = self.keeps_kernel * 4 * len(self.X) ** 2 + min(4 * size * size, self.cache_bytes)
+        return known + kernels
 
     def fit(self, samples: Sequence[np.ndarray]) -> SVMCommittee:
         """Fit a member on each sample, which must hold every class."""

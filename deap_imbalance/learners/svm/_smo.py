@@ -31,8 +31,7 @@ def solver_cache(size: int, limit: float) -> np.ndarray:
     return np.empty(max(2 * width, min(size * width, int(limit) // 4)), np.float32)
 
 
-@intrinsic
-def _better(_: Any, best: Any, value: Any, position: Any) -> Any:
+def _typed_better(_: Any, best: Any, value: Any, position: Any) -> Any:
     """Return the greater of `best` and `value`, with `position` in the value's last bits.
 
     The compiler vectorises such a maximum, but not an argmax. Of equals, the later is greater.
@@ -50,6 +49,9 @@ def _better(_: Any, best: Any, value: Any, position: Any) -> Any:
         return builder.call(maximum, [best, key], fastmath=("nnan", "nsz"))
 
     return types.float64(types.float64, types.float64, types.int64), generate
+
+
+_better: Any = intrinsic(_typed_better)
 
 
 @inlined

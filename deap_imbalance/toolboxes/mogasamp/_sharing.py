@@ -35,7 +35,7 @@ class Share:
             committee = self._latest.get(name)
         else:
             self._latest = {name: (committee := self.trainer.committee(machines))}
-        return committee and committee.packed_votes(self.trainer.X[rows])
+        return None if committee is None else committee.packed_votes(self.trainer.X[rows])
 
 
 def shared_votes(

@@ -23,7 +23,7 @@ from ...base import Evaluation, Individual
 from ...data import Schema, TrainingSet, prepare, split
 from ...learners import FittedModel, LearnerTrainer, MajorityVote
 from ...learners.svm import SVMTrainer, single
-from ...parallel import Map
+from ...parallel import Map, equal_batches
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
 from .._held_out import HeldOutEvaluator
@@ -200,13 +200,13 @@ class _Evaluator:
         probabilities: np.ndarray | None,
     ) -> list[Evaluation]:
         if len(samples) > 1 and predicted.size > _ANSWERS_AT_ONCE:  # In halves, for less memory.
-            halves = slice(len(samples) // 2), slice(len(samples) // 2, None)
-            parts: Any = individuals, samples, predicted, probabilities
-            return [
-                evaluation
-                for half in halves
-                for evaluation in self._score(*(p if p is None else p[half] for p in parts))
-            ]
+            evaluations = []
+            for half in equal_batches(len(samples), 2):
+                scores = None if probabilities is None else probabilities[half]
+                evaluations += self._score(
+                    individuals[half], samples[half], predicted[half], scores
+                )
+            return evaluations
         validation = self.validates[None].repeat(len(samples), axis=0)
         starts = np.arange(0, validation.size, len(self.validates)).repeat([*map(len, samples)])
         validation.ravel()[starts + self.originals[np.concatenate(samples)]] = False
@@ -285,8 +285,8 @@ def balanced_samples(
     C, gamma : float, default=1.0 and 1 / features
         Of the default SVM.
     cache_size : float, default=256
-        Megabytes for the table's kernel, and as many for the solver's. Past that, blocks are
-        computed as needed, with the same result.
+        Megabytes for the table's kernel, as many for the solver's, and a quarter as many for
+        the members seen so far. Past that, they are computed as needed, with the same result.
     scored_rows : int, optional
         Score members on a fixed draw of at most this many rows of each class, which is much
         faster on a large table. The paper scores on all. Precision and its kin then suit the
