@@ -20,7 +20,6 @@ from ._dates import seconds
 from ._source import listed, shown
 from ._spellings import MISSING, meaning, respelled
 
-_MOST_CATEGORIES = 100
 # An identifier has more distinct texts than both of these.
 _IDENTIFIER_SHARE, _IDENTIFIER_COUNT = 0.8, 10
 # Below this, squares lose their digits.
@@ -58,6 +57,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     # A stored run's spellings of a missing value. With them, columns are found by name.
     _missing: Sequence[str] | None = None
     _columns: list[Any] | None
+    _most_categories: int | None = 100
 
     def __init__(self, *, scale: bool = True) -> None:
         self.scale = scale
@@ -206,7 +206,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         elif not _is_numeric(column):
             codes, values = pd.factorize(column)
             counts = dict(zip(values.tolist(), np.bincount(codes[codes >= 0]), strict=True))
-            self.categories_[position] = _categories(column.name, counts)
+            self.categories_[position] = _categories(column.name, counts, self._most_categories)
             self._counts[position] = counts if self.categories_[position] else {}
         return column
 
@@ -235,7 +235,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 if values is None:
                     matrix[:, start] = self._numbers(column, position, start)
                 else:
-                    codes = _codes(column, values, self._counts[position])
+                    codes = category_codes(column, values, self._counts[position])
                     known = np.flatnonzero(codes >= 0)
                     matrix[known, start + codes[known]] = 1
         if (infinite := np.isinf(matrix)).any():
@@ -288,7 +288,7 @@ def _is_numeric(column: pd.Series) -> bool:
     )
 
 
-def _categories(name: Any, counts: dict[Any, int]) -> list[Any]:
+def _categories(name: Any, counts: dict[Any, int], most: int | None) -> list[Any]:
     """Return the values that a column expands to."""
     if len(counts) > max(_IDENTIFIER_COUNT, _IDENTIFIER_SHARE * (rows := sum(counts.values()))):
         warnings.warn(
@@ -297,17 +297,17 @@ def _categories(name: Any, counts: dict[Any, int]) -> list[Any]:
             stacklevel=2,
         )
         return []
-    if len(counts) > _MOST_CATEGORIES:
+    if most and len(counts) > most:
         warnings.warn(
             f"column {name!r} has {len(counts):,} categories; "
-            f"all but the {_MOST_CATEGORIES} commonest count as unseen",
+            f"all but the {most} commonest count as unseen",
             stacklevel=2,
         )
     ranked = sorted(counts, key=lambda value: (-counts[value], str(value)))
-    return sorted(ranked[:_MOST_CATEGORIES], key=str)
+    return sorted(ranked[:most], key=str)
 
 
-def _codes(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
+def category_codes(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
     """Return each cell's position among the categories, or -1; warn if too many are new."""
     codes, found = pd.factorize(column)
     values = respelled(found.tolist(), counts)
@@ -330,7 +330,7 @@ def _codes(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> 
 
 def _spelt(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
     """Return the cells as plain values, spelt as in training, and None where they are missing."""
-    _codes(column, categories, counts)  # For its warning.
+    category_codes(column, categories, counts)  # For its warning.
     codes, found = pd.factorize(column)
     values = [
         _plain(value) if value in counts or str(value).strip() not in MISSING else None

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 
 from ._copies import first_rows, originals
 from ._encoder import TableEncoder
+from ._enriched import EnrichedEncoder
 from ._leaks import warn_of_leaks
 
 
@@ -96,6 +97,7 @@ def prepare(
     groups: Any = None,
     min_class_rows: int = 2,
     keep_copies: bool = False,
+    enrich: bool = False,
 ) -> TrainingSet:
     """Check a table and its labels, and turn them into numbers.
 
@@ -114,6 +116,9 @@ def prepare(
     keep_copies : bool, default=False
         Take every row for an original. By default a copy of a row does not count toward its
         class's size, and our methods never validate on it while they train on its original.
+    enrich : bool, default=False
+        Add a flag for a missing number, and a date's weekday, day of the year and hour. Encode a
+        column of over 15 categories by each one's share of the classes, learned out of fold.
 
     Returns
     -------
@@ -132,7 +137,7 @@ def prepare(
     """
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
-    encoder = TableEncoder().set_output(transform="default")
+    encoder = (EnrichedEncoder if enrich else TableEncoder)().set_output(transform="default")
     matrix = encoder.fit_transform(X)
     classes, codes = encode_labels(y)
     group_codes = None if groups is None else encode_groups(groups)
@@ -155,18 +160,23 @@ def prepare(
         sources = np.arange(len(codes))
     counts = np.bincount(codes[first_rows(sources)])
     rarity = sorted(range(len(labels)), key=lambda c: (labels[c] != positive, counts[c], -c))
+    if isinstance(encoder, EnrichedEncoder):
+        targets = rarity[:1] if len(labels) == 2 else range(len(labels))
+        truth = pd.DataFrame({labels[code]: codes == code for code in targets})
+        units = sources if group_codes is None else group_codes
+        matrix = encoder.learn_rates(matrix, truth, units, sources == np.arange(len(codes)))
     schema = Schema(encoder, classes, tuple(rarity))
     return TrainingSet(matrix, codes, group_codes, schema, encoder._digest, sources)
 
 
 def _cells(matrix: np.ndarray, encoder: TableEncoder) -> tuple[np.ndarray, list[str]]:
     """Return an encoded table with one number for each of the user's columns, and their names."""
-    names = list(getattr(encoder, "feature_names_in_", encoder.get_feature_names_out()))
+    widths = encoder._widths()
+    added = encoder.get_feature_names_out()[sum(widths) :].tolist()
+    names = encoder.column_names() + added
     if all(values is None for values in encoder.categories_):
         return matrix, names
-    if not hasattr(encoder, "feature_names_in_"):
-        names = [f"x{number}" for number in range(encoder.n_features_in_)]
-    parts = np.split(matrix, np.cumsum(encoder._widths())[:-1], axis=1)
+    parts = np.split(matrix, np.cumsum(widths + [1] * len(added))[:-1], axis=1)
     columns = [
         part[:, 0] if part.shape[1] == 1 else (part > 0) @ np.arange(1, part.shape[1] + 1)
         for part in parts

@@ -94,6 +94,19 @@ class EvolvingEstimator(BaseEstimator):
         -------
         self
         """
+        return self._fit(X, y, groups, held_out, map, checkpoint, callback)
+
+    def _fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any,
+        held_out: Any,
+        map: Any,
+        checkpoint: Any,
+        callback: Any,
+        **row_data: Any,
+    ) -> Self:
         check_count("population_size", self.population_size, 1)
         if self.generations is not None or self.max_evaluations is None:
             check_count("generations", self.generations, 0)
@@ -104,10 +117,10 @@ class EvolvingEstimator(BaseEstimator):
             raise ValueError("a checkpoint needs a seed to continue from; set random_state")
         if isinstance(checkpoint, str | os.PathLike):
             checkpoint = Checkpoint(checkpoint)
-        if checkpoint is not None and checkpoint.format == 1:
-            self.set_params(**{k: v for k, v in self._FORMAT_1.items() if hasattr(self, k)})
+        if checkpoint is not None:
+            self._follow(checkpoint)
         seed = as_seed(self.random_state)
-        toolbox = variant(self._toolbox(X, y, groups, seed))
+        toolbox = variant(self._toolbox(X, y, groups, seed, **row_data))
         if self._is_a_run and not hasattr(toolbox, "held_out"):
             held_out = None
         options = {
@@ -117,7 +130,7 @@ class EvolvingEstimator(BaseEstimator):
             "held_out": held_out,
             "cxpb": self.crossover_rate,
             "mutpb": self.mutation_rate,
-            **self._loop_options(),
+            **self._loop_options(toolbox),
         }
         with open_map(self.n_jobs) if map is None else nullcontext(batched(map)) as mapper:
             toolbox.map = mapper
@@ -138,9 +151,14 @@ class EvolvingEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
+    def _follow(self, checkpoint: Checkpoint) -> None:
+        """Become the method that a stored run was begun with."""
+        if checkpoint.format == 1:
+            self.set_params(**{k: v for k, v in self._FORMAT_1.items() if hasattr(self, k)})
+
+    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:
         make = type(self).make_toolbox
-        given = self.get_params(deep=False) | {"groups": groups, "random_state": seed}
+        given = self.get_params(deep=False) | {"groups": groups, "random_state": seed} | row_data
         taken = inspect.signature(make).parameters
         if groups is not None and "groups" not in taken:
             raise ValueError(f"{type(self).__name__} takes no groups")
@@ -155,7 +173,7 @@ class EvolvingEstimator(BaseEstimator):
             None if declared is None or self.generations == declared.default else self.generations
         )
 
-    def _loop_options(self) -> dict[str, Any]:
+    def _loop_options(self, toolbox: Toolbox) -> dict[str, Any]:
         """Return further arguments for `evolve`."""
         return {}
 

@@ -1,12 +1,14 @@
 """The evolved ensemble as a classifier."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from deap.base import Toolbox
 
 from .._checks import check_count
+from ..runs import Checkpoint
 from ..toolboxes import Threshold, ensemble_members
 from ..tools import Evolution, Objective
 from ..variants import Variant
@@ -16,10 +18,10 @@ from ._operating import OperatingPointMixin
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
-    """An ensemble of small SVMs and forests on under-samples, whose recipes are evolved.
+    """An ensemble of SVMs, forests, linear models and boosted trees, whose recipes are evolved.
 
-    A recipe is a learner, its settings, a scaling and a subset of the features. Each is
-    cross-validated, and the best of all generations are averaged.
+    A recipe is a learner, its settings, a view of the table and a subset of the features. Each is
+    cross-validated, and the best of all generations are weighed and averaged.
 
     Parameters
     ----------
@@ -34,13 +36,16 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     time_budget : float, optional
         Start no generation after this many seconds. The result then depends on the machine.
     population_size : int, default=20
+    offspring_size : int, optional
+        Children a generation. By default `population_size` on up to 1,000 rows, and down to a
+        fifth of it on 5,000. With more than two classes, a row counts once for each.
     generations : int, default=5
     max_evaluations : int, optional
         A budget that is never exceeded. `generations` then sets no limit if it is at its default.
     variant : str or callable, optional
         One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
     crossover_rate, mutation_rate : float, default=1.0
-    objectives, folds, sample_size, keep_copies
+    objectives, folds, sample_size, learners, keep_copies, edition
         See `deap_imbalance.toolboxes.ensemble_members`.
     positive : label, optional
         The class of interest; by default the rarest.
@@ -51,7 +56,7 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     Attributes
     ----------
     recipes_ : DataFrame
-        Each member's learner, settings and features.
+        Each member's learner, settings, features and weight.
     members_ : list of Individual
         The same, as genomes with their fitness.
     front_ : DataFrame
@@ -79,6 +84,7 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     cost_ratio: float | None = None
     time_budget: float | None = None
     population_size: int = 20
+    offspring_size: int | None = None
     generations: int | None = 5
     max_evaluations: int | None = None
     variant: Variant | str | None = None
@@ -86,17 +92,60 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     mutation_rate: float = 1.0
     objectives: Sequence[str | Objective] = ("roc_pr_auc", "pfc")
     folds: int = 4
-    sample_size: int = 400
+    sample_size: int | None = None
+    learners: Any = None
     keep_copies: bool = False
     positive: Any = None
+    edition: int = 2
     n_jobs: int | None = None
     random_state: int | None = None
 
     make_toolbox = staticmethod(ensemble_members)
+    _FORMAT_1: ClassVar[dict[str, Any]] = {"keep_copies": True, "edition": 1}
 
-    def _loop_options(self) -> dict[str, Any]:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        sample_weight: Any = None,
+        held_out: tuple[Any, Any] | None = None,
+        map: Callable[..., Any] | None = None,
+        checkpoint: Checkpoint | str | os.PathLike[str] | None = None,
+        callback: Callable[[Evolution], Any] | None = None,
+    ) -> Self:
+        """Evolve on the training rows.
+
+        Parameters
+        ----------
+        X, y, groups, held_out, map, checkpoint, callback
+            As for `deap_imbalance.estimators.EvolvingClassifier`.
+        sample_weight : array-like of shape (rows,), optional
+            How much each row counts, relative to the others, in fitting and scoring the members,
+            in the probabilities and in the threshold.
+
+        Returns
+        -------
+        self
+        """
+        return self._fit(
+            X, y, groups, held_out, map, checkpoint, callback, sample_weight=sample_weight
+        )
+
+    def _loop_options(self, toolbox: Toolbox) -> dict[str, Any]:
         check_count("ensemble_size", self.ensemble_size, 1)
-        return {"archive": True, "time_budget": self.time_budget}
+        size, children = self.population_size, self.offspring_size
+        if children is None:
+            children = max(round(size * getattr(toolbox, "_children_per_parent", 1)), min(size, 2))
+        check_count("offspring_size", children, 1)
+        start = toolbox.portfolio()[:size] if hasattr(toolbox, "portfolio") else None
+        return {
+            "archive": True,
+            "time_budget": self.time_budget,
+            "lambda_": children,
+            "population": start,
+        }
 
     def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
         members = toolbox.choose(evolution.archive, self.ensemble_size)
@@ -104,3 +153,4 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
         toolbox.rescore(members)
         self._adopt(toolbox, members)
         self.recipes_ = toolbox.describe(members)
+        self.recipes_["weight"] = getattr(self.model_.model, "weights", None)

@@ -81,7 +81,7 @@ METHODS = {
     ),
     "ensemble": Method(
         f"{__package__}:EvolvedEnsembleClassifier",
-        "evolved recipes for small SVMs and forests",
+        "evolved recipes for SVMs, trees and linear models",
         "evolved-ensemble",
     ),
     "scorecard": Method(

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
+from deap.base import Toolbox
 from sklearn.utils.validation import check_is_fitted
 
 from ..toolboxes import balanced_samples
@@ -37,7 +38,7 @@ class _MOGASamp(EvolvingEstimator):
 
     make_toolbox = staticmethod(balanced_samples)
 
-    def _loop_options(self) -> dict[str, Any]:
+    def _loop_options(self, toolbox: Toolbox) -> dict[str, Any]:
         return {"target": self.target}
 
 

@@ -47,7 +47,7 @@ class MOGASampSampler(_MOGASamp):
                 other.add_request(param="groups", alias=asked.requests["groups"])
         return routing
 
-    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
+    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:
         toolbox = super()._toolbox(X, y, groups, seed)
         validate_data(self, X, skip_check_array=True)
         return toolbox

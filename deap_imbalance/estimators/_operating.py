@@ -28,15 +28,14 @@ class OperatingPointMixin:
     def out_of_fold_probabilities_(self) -> np.ndarray:
         """Training rows x classes, from models that had not seen the row.
 
-        A class of over 10,000 rows has NaN for all but a draw of that many.
+        A class of over 10,000 rows has NaN for all but a draw of that many, as has a row
+        with no weight.
         """
         check_is_fitted(self, "model_")
         if not hasattr(self.model_, "out_of_fold"):
             raise AttributeError("a stored card has no rows, so no out_of_fold_probabilities_")
-        rows, probabilities = self.model_.out_of_fold
-        table = np.full(
-            (self.model_.model.evidence["counts"].sum(), probabilities.shape[1]), np.nan
-        )
+        count, rows, probabilities = self.model_.out_of_fold
+        table = np.full((count, probabilities.shape[1]), np.nan)
         table[rows] = probabilities
         return table
 

@@ -218,7 +218,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         check_is_fitted(self, "cv_results_")
         check_is_fitted(self, "model_", msg="This %(name)s has no model, as refit is False.")
 
-    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int) -> Toolbox:
+    def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:
         check_rate("average_best", self.average_best)
         names = "estimator", "space", "cv", "positive", "keep_copies"
         options: Any = {name: getattr(self, name) for name in names}
@@ -230,7 +230,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             check_choice("value of refit", self.refit, [*toolbox.objective_names, *_RULES])
         return toolbox
 
-    def _loop_options(self) -> dict[str, Any]:
+    def _loop_options(self, toolbox: Toolbox) -> dict[str, Any]:
         children = self.offspring_size
         if children is None:
             children = max(self.population_size // 4, 4)

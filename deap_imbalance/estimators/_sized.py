@@ -18,7 +18,7 @@ class SizedClassifier(EvolvingClassifier):
     folds: int
     _CHILDREN_PER_SURVIVOR: ClassVar[float]
 
-    def _loop_options(self) -> dict[str, Any]:
+    def _loop_options(self, toolbox: Toolbox) -> dict[str, Any]:
         check_count("folds", self.folds, 2)
         children = int(self._CHILDREN_PER_SURVIVOR * self.population_size)
         options = {"archive": True, "lambda_": children}
@@ -29,7 +29,7 @@ class SizedClassifier(EvolvingClassifier):
 
     def _fronts(self, toolbox: Toolbox, archive: list[Any]) -> tuple[list[list[Any]], int]:
         """Return the search's front and then each fold's, and the evaluations that all took."""
-        options = self._loop_options()
+        options = self._loop_options(toolbox)
         options.update(cxpb=self.crossover_rate, mutpb=self.mutation_rate)
         budget = options.get("max_evaluations", len(archive) * self.folds)
         archives, seed = [archive], as_seed(self.random_state)

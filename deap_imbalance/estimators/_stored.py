@@ -78,8 +78,7 @@ def stored_toolbox(run: RunFolder, rows: Rows) -> Toolbox:
     """Return the toolbox that a run's stored genomes belong to."""
     settings = run.settings()
     model = _estimator(settings)
-    if Checkpoint(run.path).format == 1:
-        model.set_params(**{k: v for k, v in model._FORMAT_1.items() if hasattr(model, k)})
+    model._follow(Checkpoint(run.path))
     return model._toolbox(*rows.training(), rows.groups, model.random_state)
 
 

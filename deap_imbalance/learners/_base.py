@@ -84,7 +84,8 @@ class FittedModel(TableClassifier):
     ['top']
     """
 
-    out_of_fold: tuple[np.ndarray, np.ndarray]  # If known: training rows, and their probabilities.
+    # If known: how many training rows there were, some of them, and their probabilities.
+    out_of_fold: tuple[int, np.ndarray, np.ndarray]
 
     def __init__(self, schema: Schema, model: Any) -> None:
         self.schema = schema

@@ -1,8 +1,10 @@
 """The evolved ensemble's members, and their calibrated mean."""
 
-from ._averaging import CalibratedMean, Calibration
-from ._recipes import LEARNERS, CrossFitter, Recipe
-from ._trees import grow
-from ._views import VIEWS
+from ._averaging import CalibratedMean, Calibration, stacking_weights
+from ._fitting import CrossFitter, Fit
+from ._models import fit_classifier, takes_weights
+from ._recipes import LEARNERS, Learner, Recipe
+from ._relevance import explained_variance, split_counts
+from ._views import SCALINGS, VIEWS
 
 __all__: list[str] = []

@@ -1,13 +1,39 @@
-"""The evolved ensemble's model: a mean of members, calibrated, with a chosen threshold."""
+"""The evolved ensemble's model: a weighted mean of members, calibrated, with a chosen threshold."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_expit, softmax
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit, logit, softmax
 
 from .._sigmoid import fit_sigmoid
-from ._recipes import Member
+from ._members import Member
 from ._views import Views
+
+# How much log-likelihood the weights must gain to move away from equal ones.
+_PULL = 3.0
+
+
+def stacking_weights(odds: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Return weights that sum to 1 for members x rows x targets of out-of-fold log-odds.
+
+    They come from a logistic regression of rows x targets of `truth`, with no negative weight and a
+    pull toward equal ones. So a few rare rows change little, and many pick the members that suit.
+    """
+    count, lines, signs = len(odds), odds.reshape(len(odds), -1), 2.0 * truth.ravel() - 1
+    offsets = np.broadcast_to(logit(truth.mean(axis=0)), truth.shape).ravel()
+
+    def loss(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, intercept = unknowns[:-1], unknowns[-1]
+        margins = signs * (np.einsum("m,mr->r", weights, lines) + intercept + offsets)
+        errors, uneven = -signs * expit(-margins), weights - weights.mean()
+        slopes = np.einsum("mr,r->m", lines, errors) + _PULL * count * uneven
+        value = _PULL * count * (uneven**2).sum() / 2 - log_expit(margins).sum()
+        return value, np.append(slopes, errors.sum())
+
+    start, bounds = np.append(np.full(count, 1 / count), 0), [(0, None)] * count + [(None, None)]
+    weights = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x[:-1]
+    return weights / weights.sum() if weights.any() else start[:-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +69,7 @@ class CalibratedMean:
 
     views: Views
     members: list[Member]
+    weights: np.ndarray
     calibration: Calibration
     class_weights: np.ndarray
     evidence: dict[str, np.ndarray]  # What other weights can be chosen from.
@@ -56,7 +83,6 @@ class CalibratedMean:
         return self._log_probabilities(Z) + np.log(self.class_weights)
 
     def _log_probabilities(self, Z: np.ndarray) -> np.ndarray:
-        used = {member.recipe.view for member in self.members}
-        viewed = {view: self.views.apply(view, Z) for view in used}
-        odds = [member.log_odds(viewed[member.recipe.view]) for member in self.members]
-        return self.calibration.log_probabilities(np.mean(odds, axis=0))
+        (used,) = self.weights.nonzero()
+        odds = self.views.log_odds([self.members[number] for number in used], Z)
+        return self.calibration.log_probabilities(np.average(odds, 0, self.weights[used]))

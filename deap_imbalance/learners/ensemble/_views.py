@@ -1,18 +1,49 @@
-"""Three ways to scale a table, among which a member of the evolved ensemble chooses."""
+"""The ways to see a table, among which a member of the evolved ensemble chooses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..svm import single
 
-VIEWS = ("standard", "ranks", "whitened")
+
+class View(NamedTuple):
+    """A scaling, and what is made of the features' relevance."""
+
+    scaling: str
+    kept: int | None = None  # Only this many of the most relevant.
+    weighted: bool = False  # Each in proportion to its correlation with the classes.
+
+
+SCALINGS = ("standard", "ranks", "whitened")
+VIEWS = {
+    **{scaling: View(scaling) for scaling in SCALINGS},
+    **{f"{each}, weighted": View(each, weighted=True) for each in SCALINGS[:2]},
+    **{f"{each}, best {n}": View(each, n) for each in SCALINGS[:2] for n in (6, 15, 40, 100)},
+}
 
 _MOST_QUANTILES = 1000
 # Keeps whitening from blowing up the directions in which a table does not vary.
 _RIDGE = 0.01
 
 
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """Takes some features of scaled rows, and may weigh them."""
+
+    features: np.ndarray
+    weights: np.ndarray | None = None
+
+    def __call__(self, scaled: np.ndarray) -> np.ndarray:
+        """Return what a model sees."""
+        X = scaled.take(self.features, axis=1)
+        return X if self.weights is None else X * self.weights
+
+
 class Views:
-    """Learned from standardised training rows. Each view has a mean variance of 1.
+    """Learned from standardised training rows. Each scaling has a mean variance of 1.
 
     ``standard`` is the table as it is, and ``ranks`` replaces each value by its rank, which tames
     outliers and skew. In both, a two-valued column spans 2 however rare one value is. ``whitened``
@@ -38,13 +69,18 @@ class Views:
         kept = (singular**2 / (singular**2 + _RIDGE)).sum() / X.shape[1]
         self._stretches = 1 / np.sqrt((singular**2 + _RIDGE) * (kept or 1.0))
 
-    def apply(self, view: str, X: np.ndarray) -> np.ndarray:
-        """Return standardised rows in a view, in single precision."""
-        if view == "ranks":
+    def apply(self, scaling: str, X: np.ndarray) -> np.ndarray:
+        """Return standardised rows in a scaling, in single precision."""
+        if scaling == "ranks":
             return single((self._ranks(X) - self._middles) * self._rank_scales)
-        if view == "whitened":
+        if scaling == "whitened":
             return single((X @ self._axes.T * self._stretches) @ self._axes)
         return single(X * self._scales)
+
+    def log_odds(self, members: Sequence[Any], X: np.ndarray) -> np.ndarray:
+        """Return members x rows x targets of log-odds."""
+        scaled = {name: self.apply(name, X) for name in {each.scaling for each in members}}
+        return np.array([each.log_odds(scaled[each.scaling]) for each in members])
 
     def _ranks(self, X: np.ndarray) -> np.ndarray:
         ranks = np.empty(X.shape)

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn.base import clone
 
 from .._sklearn import class_probabilities
-from ..ensemble import Calibration, grow
+from ..ensemble import Calibration, explained_variance, split_counts
 from ._ridge import Labels, Ridge, ranks
 
 _TREES = 300
@@ -75,16 +75,8 @@ class Rows:
 
     def relevance(self) -> np.ndarray:
         """Return 2 x columns: the variance that classes explain, and the splits in random trees."""
-        classes = np.unique(self.y)
-        centred = self.ranked - self.ranked.mean(axis=1, keepdims=True)
-        between = sum(
-            centred[:, self.y == code].sum(axis=1, dtype=float) ** 2 / np.sum(self.y == code)
-            for code in classes
-        )
-        explained = between / ((centred**2).sum(axis=1, dtype=float) + 1e-9)
-        targets = classes[len(classes) == 2 :]
-        trees = -(-_TREES // len(targets))
-        splits = sum(_split_counts(self.ranked, self.y == code, trees) for code in targets)
+        explained = explained_variance(self.ranked, self.y)
+        splits = split_counts(self.ranked, self.y, _TREES)
         both = np.array([explained, splits + explained])  # The sum breaks ties.
         return np.array([both[:, own].max(axis=1, initial=0) for own in self.features]).T
 
@@ -93,16 +85,6 @@ class Rows:
 
     def _fit_estimator(self, X: np.ndarray, y: np.ndarray) -> Any:
         return clone(self.estimator).fit(X, y) if len(np.unique(y)) > 1 else None
-
-
-def _split_counts(columns: np.ndarray, is_target: np.ndarray, trees: int) -> np.ndarray:
-    """Count each feature's splits in shallow, extremely randomised trees on balanced classes."""
-    rows, hits = len(is_target), is_target.sum()
-    weights = np.where(is_target, rows - hits or 1, -hits).astype(np.float32)
-    room = [np.empty(2 * rows * trees, kind) for kind in (np.int32, np.float32, np.int32)]
-    tries, state = int(3 * len(columns) ** 0.5), np.ones(1, np.uint64)
-    tested = room[0][: grow(columns, weights, trees, tries, rows // 5, state, *room)]
-    return np.bincount(tested[tested >= 0], minlength=len(columns))
 
 
 def _ridge_scores(ridge: Ridge, known: np.ndarray, used: list[int], Z: np.ndarray) -> np.ndarray:

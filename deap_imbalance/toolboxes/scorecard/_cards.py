@@ -120,5 +120,6 @@ class Cards:
         weights = class_weights(risks, y, counts, self.schema.positive, *self._aim, repeats)
         evidence = {"probabilities": risks, "y": y, "counts": counts, "repeats": repeats}
         finished = Scorecard(self.schema, replace(card, class_weights=weights, evidence=evidence))
-        finished.out_of_fold = self._sample, softmax(calibration.log_probabilities(odds), axis=1)
+        calibrated = softmax(calibration.log_probabilities(odds), axis=1)
+        finished.out_of_fold = counts.sum(), self._sample, calibrated
         return finished

@@ -1,0 +1,56 @@
+"""Which recipes a table can have, and those that are known to be good."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from ...learners.ensemble import SCALINGS, VIEWS
+
+_CHANCES = {"rbf": 0.3, "laplace": 0.4, "trees": 0.2, "linear": 0.05, "boosted": 0.05}
+_OWN_CHANCE = 0.15
+# From this many features, a table has the views that go by relevance.
+_WIDE = 60
+
+# Learner, view, ratio, capacity and locality. The first few complement each other.
+_PORTFOLIO = [
+    ("boosted", "standard", 16, 1.0, 0.5),
+    ("laplace", "standard, best 40", 8, 0.55, 0.6),
+    ("laplace", "standard", 8, 0.55, 0.6),
+    ("linear", "standard, weighted", 2, 0.4, 0.5),
+    ("linear", "standard", 16, 0.4, 0.5),
+    ("trees", "ranks, best 15", 8, 0.7, 0.7),
+    ("laplace", "whitened", 8, 0.5, 0.6),
+    ("trees", "ranks", 8, 0.5, 0.8),
+    ("laplace", "standard, best 6", 8, 0.55, 0.6),
+    ("boosted", "whitened", 16, 0.6, 0.5),
+    ("laplace", "ranks", 8, 0.75, 0.5),
+    ("rbf", "whitened", 8, 0.5, 0.55),
+    ("linear", "ranks", 16, 0.3, 0.5),
+    ("laplace", "standard, best 15", 8, 0.55, 0.6),
+    ("trees", "ranks, best 100", 8, 0.7, 0.7),
+    ("rbf", "ranks, best 15", 8, 0.45, 0.65),
+    ("boosted", "ranks", 16, 0.3, 0.0),
+    ("laplace", "ranks, weighted", 8, 0.5, 0.6),
+]
+
+
+def gene_choices(width: int, own: Collection[str]) -> dict[str, Any]:
+    """Return the operators' ``learners`` and ``views``, given the user's `own` learners."""
+    return {"learners": _CHANCES | dict.fromkeys(own, _OWN_CHANCE), "views": _views(width)}
+
+
+def portfolio(
+    container: Callable[[list[Any]], Any], width: int, own: Sequence[str], seed: int
+) -> list[Any]:
+    """Return a recipe for each of the user's learners, and then ours that suit the table."""
+    recipes = [(name, "standard", 16, 0.5, 0.5) for name in own]
+    recipes += [recipe for recipe in _PORTFOLIO if recipe[1] in _views(width)]
+    seeds = np.random.default_rng(seed).integers(2**31, size=len(recipes)).tolist()
+    return [container([*each, s, *[True] * width]) for each, s in zip(recipes, seeds, strict=True)]
+
+
+def _views(width: int) -> list[str]:
+    if width < _WIDE:
+        return list(SCALINGS)
+    return [name for name, view in VIEWS.items() if (view.kept or 0) < width]
