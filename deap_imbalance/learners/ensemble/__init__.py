@@ -5,6 +5,6 @@ from ._fitting import CrossFitter, Fit
 from ._models import fit_classifier, takes_weights
 from ._recipes import LEARNERS, Learner, Recipe
 from ._relevance import explained_variance, split_counts
-from ._views import SCALINGS, VIEWS
+from ._views import DOUBLED, SCALINGS, VIEWS
 
 __all__: list[str] = []

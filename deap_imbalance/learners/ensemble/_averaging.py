@@ -10,30 +10,30 @@ from .._sigmoid import fit_sigmoid
 from ._members import Member
 from ._views import Views
 
-# How much log-likelihood the weights must gain to move away from equal ones.
-_PULL = 3.0
+# How much log-likelihood the weights must gain to move away from the prior.
+_PULL = 2.0
 
 
-def stacking_weights(odds: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def stacking_weights(odds: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """Return weights that sum to 1 for members x rows x targets of out-of-fold log-odds.
 
     They come from a logistic regression of rows x targets of `truth`, with no negative weight and a
-    pull toward equal ones. So a few rare rows change little, and many pick the members that suit.
+    pull toward the `prior` weights. So a few rare rows change little, and many choose.
     """
-    count, lines, signs = len(odds), odds.reshape(len(odds), -1), 2.0 * truth.ravel() - 1
+    prior, lines, signs = prior / prior.sum(), odds.reshape(len(odds), -1), 2.0 * truth.ravel() - 1
     offsets = np.broadcast_to(logit(truth.mean(axis=0)), truth.shape).ravel()
 
     def loss(unknowns: np.ndarray) -> tuple[float, np.ndarray]:
         weights, intercept = unknowns[:-1], unknowns[-1]
         margins = signs * (np.einsum("m,mr->r", weights, lines) + intercept + offsets)
-        errors, uneven = -signs * expit(-margins), weights - weights.mean()
-        slopes = np.einsum("mr,r->m", lines, errors) + _PULL * count * uneven
-        value = _PULL * count * (uneven**2).sum() / 2 - log_expit(margins).sum()
+        errors, uneven = -signs * expit(-margins), weights / prior - weights.sum()
+        slopes = np.einsum("mr,r->m", lines, errors) + _PULL * uneven
+        value = _PULL * (prior * uneven**2).sum() / 2 - log_expit(margins).sum()
         return value, np.append(slopes, errors.sum())
 
-    start, bounds = np.append(np.full(count, 1 / count), 0), [(0, None)] * count + [(None, None)]
+    start, bounds = np.append(prior, 0), [(0, None)] * len(prior) + [(None, None)]
     weights = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x[:-1]
-    return weights / weights.sum() if weights.any() else start[:-1]
+    return weights / weights.sum() if weights.any() else prior
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,9 @@ from ._models import Forest
 _SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.1,
-    "lambda_l2": 3,
-    "min_data_in_leaf": 3,
+    "min_data_in_leaf": 2,
     "max_depth": 7,
-    "max_bin": 127,
+    "max_bin": 63,
     "use_missing": False,
     "force_col_wise": True,
     "deterministic": True,

@@ -11,7 +11,7 @@ from ._members import Member
 from ._models import Model
 from ._recipes import Learner, Recipe
 from ._relevance import by_relevance, explained_variance
-from ._views import VIEWS, Lens, Views
+from ._views import DOUBLED, VIEWS, Lens, Views
 
 # Of each class: the most rows that a recipe is scored on, that a learner which does not sample is
 # fitted on, and that relevance is measured on.
@@ -78,7 +78,7 @@ class CrossFitter:
 
     def settings(self, recipe: Recipe) -> dict[str, Any]:
         """Return the learner's own parameters."""
-        width = len(recipe.features[: VIEWS[recipe.view].kept])
+        width = len(recipe.features[: VIEWS[recipe.view].kept]) * (1 + (recipe.view == DOUBLED))
         return self.learners[recipe.learner].settings(recipe.capacity, recipe.locality, width)
 
     def _fit(self, recipe: Recipe) -> Fit:
@@ -115,6 +115,8 @@ class CrossFitter:
     def _folds(self, recipe: Recipe, rng: np.random.Generator) -> tuple[np.ndarray, list[Lens]]:
         """Return each row's fold, and each fold's features, chosen without its rows."""
         view, features = VIEWS[recipe.view], np.array(recipe.features)
+        if view.scaling == DOUBLED:
+            features = np.concatenate([features, features + self.X.shape[1]])
         if not (view.kept or view.weighted):
             return self._deal(rng), [Lens(features)] * self.folds
         deal = recipe.seed % _SHARED_DEALS

@@ -28,6 +28,7 @@ class Learner:
     settings: Callable[[float, float, int], dict[str, Any]]  # Of capacity, locality and width.
     samples: bool = False  # Whether it sees an under-sample, and not all the rows.
     seeded: bool = True  # Whether `fit` takes a ``seed``.
+    standing: float = 1.0  # Its member's weight, before the rows have spoken.
 
 
 def _between(first: float, last: float, position: float) -> float:
@@ -56,7 +57,8 @@ def _linear(capacity: float, locality: float, width: int) -> dict[str, Any]:
 def _boosted(capacity: float, locality: float, width: int) -> dict[str, Any]:
     return {
         "num_leaves": round(_between(3, 32, capacity)),
-        "feature_fraction": min(_between(0.8, 0.3, locality), 6 / width**0.5),
+        "lambda_l2": _between(30, 3, capacity),
+        "feature_fraction": min(_between(0.8, 0.3, locality), 5 / width**0.5),
         "extra_trees": locality < 0.3,
     }
 
@@ -66,5 +68,5 @@ LEARNERS = {
     "laplace": Learner(Machine.laplace, _laplace, samples=True, seeded=False),
     "trees": Learner(Forest.grown, _trees, samples=True),
     "linear": Learner(fit_linear, _linear, seeded=False),
-    "boosted": Learner(boost, _boosted),
+    "boosted": Learner(boost, _boosted, standing=5.0),
 }

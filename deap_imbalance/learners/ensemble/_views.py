@@ -18,8 +18,10 @@ class View(NamedTuple):
 
 
 SCALINGS = ("standard", "ranks", "whitened")
+DOUBLED = "standard and whitened"
 VIEWS = {
     **{scaling: View(scaling) for scaling in SCALINGS},
+    DOUBLED: View(DOUBLED),
     **{f"{each}, weighted": View(each, weighted=True) for each in SCALINGS[:2]},
     **{f"{each}, best {n}": View(each, n) for each in SCALINGS[:2] for n in (6, 15, 40, 100)},
 }
@@ -71,6 +73,8 @@ class Views:
 
     def apply(self, scaling: str, X: np.ndarray) -> np.ndarray:
         """Return standardised rows in a scaling, in single precision."""
+        if scaling == DOUBLED:  # Trees then split along a column, or across several.
+            return np.hstack([self.apply("standard", X), self.apply("whitened", X)])
         if scaling == "ranks":
             return single((self._ranks(X) - self._middles) * self._rank_scales)
         if scaling == "whitened":

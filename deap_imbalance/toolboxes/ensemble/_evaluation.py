@@ -79,7 +79,8 @@ class Evaluator:
         members, each_odds = zip(*map(self.fit, individuals), strict=True)
         odds, shares = np.array(each_odds), np.ones(len(members))
         if self.stacks:
-            shares = stacking_weights(odds[:, judged], y[:, None] == fitter.targets)
+            prior = np.array([fitter.learners[learner].standing for learner, *_ in individuals])
+            shares = stacking_weights(odds[:, judged], y[:, None] == fitter.targets, prior)
         out_of_fold = np.average(odds, 0, shares)
         calibration = Calibration.fit(out_of_fold[judged], y, fitter.targets, fitter.counts)
         calibrated = softmax(calibration.log_probabilities(out_of_fold), axis=1)

@@ -19,7 +19,7 @@ _RATIOS = (2, 4, 8, 16)
 _FEATURE_SHARES = (1.0, 1.0, 0.7, 0.4)
 _SEED, _FIRST_FEATURE = map(Recipe._fields.index, ["seed", "features"])
 # A boosted recipe costs about ten others. Past the portfolio's, one in so many recipes may be one.
-_FIRST_BOOSTED, _RECIPES_PER_BOOSTED = 3, 30
+_RECIPES_PER_BOOSTED = 45
 
 
 def initRecipe(
@@ -118,10 +118,12 @@ def mutRecipe(
     return (_renewed(individual),)
 
 
-def ration_boosting(breed: Callable[[], list[Any]], evaluated: Sequence[Any]) -> list[Any]:
-    """Breed, and give another learner to the boosted children that there is no time for."""
+def ration_boosting(
+    breed: Callable[[], list[Any]], evaluated: Sequence[Any], first: int
+) -> list[Any]:
+    """Breed, and give another learner to boosted children beyond the `first` and the ration."""
     children = breed()
-    left = _FIRST_BOOSTED + len(evaluated) // _RECIPES_PER_BOOSTED
+    left = first + len(evaluated) // _RECIPES_PER_BOOSTED
     left -= sum(learner == "boosted" for learner, *_ in evaluated)
     boosted = [child for child in children if child[0] == "boosted" and not child.fitness.valid]
     for child in boosted[max(left, 0) :]:

@@ -26,6 +26,8 @@ from ._portfolio import gene_choices, portfolio
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 400, 1500
 # Up to this many rows times targets, a generation has as many children as parents.
 _SMALL_TABLE, _FEWEST_CHILDREN = 1000, 0.2
+# Boosted recipes times targets in the portfolio, which has from one to three such recipes.
+_BOOSTED_FITS = 12
 
 
 def ensemble_members(
@@ -123,7 +125,7 @@ def ensemble_members(
     counted = np.ones(rows, bool) if weights is None else counted
     evaluator = Evaluator(fitter, scoring, schema, counted, stacks=is_current)
     container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
-    choices = gene_choices(width, own) if is_current else {}
+    choices = gene_choices(training.X.shape, own) if is_current else {}
     inputs = {"objectives": objectives, "folds": folds, "sample_size": sample_size, "seed": seed}
     inputs |= {"learners": learners, "sample_weight": weights, "edition": edition}
     toolbox = new_toolbox(
@@ -144,8 +146,11 @@ def ensemble_members(
     toolbox.register("describe", evaluator.describe)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     if is_current:
-        toolbox.register("screen", ration_boosting)
-        toolbox.register("portfolio", portfolio, container, width, list(own), seed)
+        boosted = int(np.clip(_BOOSTED_FITS // len(fitter.targets), 1, 3))
+        toolbox.register("screen", ration_boosting, first=boosted)
+        toolbox.register(
+            "portfolio", portfolio, container, training.X.shape, list(own), boosted, seed
+        )
         work = rows * len(fitter.targets)
         toolbox._children_per_parent = np.clip(_SMALL_TABLE / work, _FEWEST_CHILDREN, 1)
     return toolbox
