@@ -1,6 +1,7 @@
 """Compare the evolved ensemble with the leading libraries, and with its own random search.
 
-Every method has one configuration for all sets, and is scored on five stratified folds, twice.
+Every method has one configuration for all tasks. The small sets of `suite`, `unseen` and
+`development` are scored on five stratified folds, twice, and the other tasks on three folds.
 It needs the benchmark dependencies: `uv sync --group benchmarks`.
 """
 
@@ -9,12 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from catboost import CatBoostClassifier
 from imblearn.ensemble import BalancedRandomForestClassifier, EasyEnsembleClassifier
 from lightgbm import LGBMClassifier
 from scipy.stats import wilcoxon
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
+    FixedThresholdClassifier,
     GridSearchCV,
     RepeatedStratifiedKFold,
+    StratifiedKFold,
     TunedThresholdClassifierCV,
 )
 from sklearn.pipeline import make_pipeline
@@ -23,15 +28,52 @@ from threadpoolctl import threadpool_limits
 
 from deap_imbalance import EvolvedEnsembleClassifier, MOGASampClassifier
 from deap_imbalance.data import TableEncoder
-from problems._common import print_table, run
-from problems.benchmarks import _tasks
+from deap_imbalance.learners.rivals import SelfPacedEnsembleClassifier
+from problems._common import print_table, read_tasks, run
+from problems.benchmarks import _applied_tasks, _tasks, _wide_tasks
 
 OURS, RANDOM, GRID = "evolved ensemble", "as many random recipes", "SVM grid search"
 METRICS = ["balanced_accuracy", "roc_auc", "average_precision"]
-TARGETS = {"suite": [0.03, 0.015, 0.04], "unseen": [0.03, 0.01, 0.02]}
+COLLECTIONS = {
+    "suite": (_tasks, _tasks.SUITE.split()),
+    "unseen": (_tasks, _tasks.UNSEEN.split()),
+    "development": (_tasks, _tasks.DEVELOPMENT.split()),
+    "applied-design": (_applied_tasks, _applied_tasks.DESIGN),
+    "applied-unseen": (_applied_tasks, _applied_tasks.UNSEEN),
+    "wide-design": (_wide_tasks, _wide_tasks.DESIGN.split()),
+    "wide-unseen": (_wide_tasks, _wide_tasks.UNSEEN.split()),
+}
+# CatBoost takes minutes a fit on wider tables.
+CATBOOST_COLUMNS = 150
 
 
-def peers() -> dict:
+class CutAtRareShare(FixedThresholdClassifier):
+    """Gives an unweighted peer the threshold that is best for balanced accuracy."""
+
+    def fit(self, X, y):
+        self.threshold = float(np.mean(y))
+        return super().fit(X, y)
+
+
+def table_peers(columns: int) -> dict:
+    logistic = LogisticRegression(max_iter=1000)
+    unweighted = {
+        "CatBoost": CatBoostClassifier(thread_count=1, verbose=0, allow_writing_files=False),
+        "LightGBM": LGBMClassifier(n_jobs=1, verbose=-1),
+        "logistic regression": GridSearchCV(
+            logistic, {"C": np.logspace(-3, 1, 5)}, cv=3, scoring="neg_log_loss"
+        ),
+    }
+    if columns > CATBOOST_COLUMNS:
+        del unweighted["CatBoost"]
+    libraries = {name: CutAtRareShare(peer) for name, peer in unweighted.items()} | {
+        "balanced random forest": BalancedRandomForestClassifier(300),
+        "self-paced ensemble": SelfPacedEnsembleClassifier(n_estimators=100),
+    }
+    return {name: make_pipeline(TableEncoder(), peer) for name, peer in libraries.items()}
+
+
+def small_set_peers() -> dict:
     grid = {"C": [0.3, 3, 30], "gamma": [0.003, 0.03, 0.3]}
     libraries = {
         "balanced random forest": BalancedRandomForestClassifier(),
@@ -48,11 +90,9 @@ def peers() -> dict:
 
 
 def ours() -> dict:
-    evolved = EvolvedEnsembleClassifier()
-    evaluations = evolved.population_size * (evolved.generations + 1)
     return {
-        RANDOM: EvolvedEnsembleClassifier(population_size=evaluations, generations=0),
-        OURS: evolved,
+        RANDOM: EvolvedEnsembleClassifier(variant="random_search"),
+        OURS: EvolvedEnsembleClassifier(),
     }
 
 
@@ -73,17 +113,26 @@ def contrast(means: dict, rivals: list[str]) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("collection", choices=["suite", "unseen", "development"])
+    parser.add_argument(
+        "collection",
+        help=f"{', '.join(COLLECTIONS)}, or a folder of NAME.csv.gz with a 0/1 `target`",
+    )
     parser.add_argument("--out", type=Path, help="study folder")
     parser.add_argument("--jobs", type=int, help="worker processes")
     parser.add_argument("--seed", type=int, default=0, help="of the methods; the folds are fixed")
     parser.add_argument("--no-peers", action="store_true", help="only ours, evolved and random")
     args = parser.parse_args()
-    args.out = args.out or Path("results", f"ensemble-{args.collection}")
+    args.out = args.out or Path("results", f"ensemble-{Path(args.collection).name}")
 
-    tasks = {name: _tasks.task(name) for name in getattr(_tasks, args.collection.upper()).split()}
-    splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
-    methods = ours() if args.no_peers else peers() | ours()
+    source, names = COLLECTIONS.get(args.collection, (None, []))
+    tasks = {name: source.task(name) for name in names} or read_tasks(Path(args.collection))
+    if source is _tasks:
+        peers = small_set_peers()
+        splits = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
+    else:
+        peers = table_peers(max(X.shape[1] for X, _ in tasks.values()))
+        splits = StratifiedKFold(3, shuffle=True, random_state=0)
+    methods = ours() if args.no_peers else peers | ours()
     with threadpool_limits(1):
         results = run(methods, tasks, args, splits=splits)
 
@@ -93,18 +142,19 @@ def main() -> None:
         ranks = scores.drop(columns=RANDOM).rank(axis="columns", ascending=False).mean()
         ranks = ranks.map(" ({:.1f})".format).reindex(table.index, fill_value="")
         table[metric] = scores.mean().map("{:.3f}".format) + ranks
-    table["fit, s"] = (seconds := results.means("fit_seconds").mean()).map("{:.2f}".format)
+    table["fit, s"] = (seconds := results.means("fit_seconds")).mean().map("{:.2f}".format)
     print_table(f"Means over {len(tasks)} sets, with mean ranks", table)
 
     print_table("What evolution adds", contrast(means, [RANDOM] * 3).drop(columns="against"))
     if args.no_peers:
         return
 
-    against_peers = contrast(means, [means[m][list(peers())].mean().idxmax() for m in METRICS])
-    if args.collection in TARGETS:
-        against_peers["target"] = [f"{target:+}" for target in TARGETS[args.collection]]
-    print_table("Against the best peer", against_peers)
-    print(f"\nA fit takes {seconds[OURS] / seconds[GRID]:.2f} times as long as the grid search")
+    best = [means[metric][list(peers)].mean().idxmax() for metric in METRICS]
+    print_table("Against the best peer", contrast(means, best))
+    if "CatBoost" in peers:
+        pair = means["average_precision"][[OURS, "CatBoost"]]
+        pair["time over CatBoost's"] = seconds[OURS] / seconds["CatBoost"]
+        print_table("Average precision by task", pair.map("{:.3f}".format))
 
 
 if __name__ == "__main__":
