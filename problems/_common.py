@@ -28,16 +28,6 @@ def find(folder: Path, name: str) -> Path:
     return found or sys.exit(f"there is no {name} under {folder}; see docs/reproductions.md")
 
 
-def read_tasks(folder: Path) -> dict[str, tuple[pd.DataFrame, pd.Series]]:
-    """Read each NAME.csv.gz in a folder, whose 0/1 labels are in the column `target`."""
-    tables = {
-        path.name.split(".")[0]: pd.read_csv(path) for path in sorted(folder.glob("*.csv.gz"))
-    }
-    if not tables:
-        sys.exit(f"there is no NAME.csv.gz in {folder}")
-    return {name: (table.drop(columns="target"), table["target"]) for name, table in tables.items()}
-
-
 def run(methods: dict, data: dict, args: argparse.Namespace, **options) -> study.Results:
     results = study.run(
         methods, data, out=args.out, n_jobs=args.jobs, random_state=args.seed, **options

@@ -9,7 +9,7 @@ from ._encoder import TableEncoder, category_codes
 
 _MOST_EXPANDED = 15
 _FEWEST_MISSING = 5
-_DATE_PARTS = {"weekday": "dayofweek", "day of year": "dayofyear", "hour": "hour"}
+_DATE_PARTS = {"weekday": "day_of_week", "day of year": "day_of_year", "hour": "hour"}
 _FOLDS = 5
 _MOST_PRIOR_ROWS = 200
 # Added to a category's position, so that a missing value is 0 and an unseen one 1.
