@@ -190,10 +190,11 @@ def evolve(
 
             pool = run.population + children
             rescore(pool)
-            weighted_values(pool)  # Whatever the selector, it never meets a NaN.
+            if (is_foreign := may_draw(toolbox.select)) or halloffame is not None:
+                weighted_values(pool)  # They never meet a NaN, which selNSGA2 refuses by itself.
             if halloffame is not None:
                 halloffame.update(children)
-            with states if may_draw(toolbox.select) else nullcontext():
+            with states if is_foreign else nullcontext():
                 run.population = list(toolbox.select(pool, min(mu, len(pool))))
             rescore(run.population)
 

@@ -50,12 +50,13 @@ def originals(X: Any, y: Any) -> np.ndarray:
     >>> originals([["a"], ["b"]] * 25, [0, 1] * 25)[-4:]
     array([46, 47, 48, 49])
     """
-    labels = pd.factorize(np.ravel(y))[0]
-    columns, own = _columns(X), np.arange(len(labels))
-    rows, pattern = own, np.zeros(len(own), np.int64)
+    columns, own = _columns(X), np.arange(np.size(y))
     # Floats that are equal have the same bytes, unless they are NaN.
     is_plain = isinstance(columns, np.ndarray) and columns.dtype == np.float64
     is_plain = is_plain and not np.isnan(columns.min(initial=0))
+    if is_plain and len(columns) and _all_differ(columns[0]):
+        return own  # Hashing would say so too, with five times the memory.
+    rows, pattern = own, np.zeros(len(own), np.int64)
     for column in columns:  # Most tables have no equal rows left after a column or two.
         if at_once := is_plain and len(rows) * len(columns) <= _CELLS_AT_ONCE:
             cells = np.ascontiguousarray(columns.T[rows] + 0.0)  # The sum makes -0 into 0.
@@ -69,6 +70,7 @@ def originals(X: Any, y: Any) -> np.ndarray:
         if at_once:
             break
 
+    labels = pd.factorize(np.ravel(y))[0]
     kind = pattern * len(own) + labels[rows]
     kinds, first, kind, sizes = np.unique(
         kind, return_index=True, return_inverse=True, return_counts=True
@@ -122,6 +124,11 @@ def _columns(X: Any) -> Any:
         return [column.values for _, column in X.items()]
     table = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     return table.reshape(len(table), -1).T
+
+
+def _all_differ(column: np.ndarray) -> bool:
+    ordered = np.sort(column)
+    return bool((ordered[1:] > ordered[:-1]).all())
 
 
 def _codes(column: Any) -> np.ndarray:

@@ -143,7 +143,7 @@ class SVMCommittee:
                 rows = self.rows[self.supports]
                 add_cached_decisions(self.ends, rows, self.weights, kernel, chunk.start, sums)
             else:
-                sums = self.decisions(X[chunk]) if probabilities else self._signed(X[chunk])
+                sums = (self.decisions if probabilities else self._signed)(single(X[chunk]))
             result.predicted[:, chunk] = _winners(sums >= 0, self.n_classes)
             if result.probabilities is not None:
                 confidences = 0.5 + 0.5 * sums / (1 + np.abs(sums))
@@ -151,7 +151,7 @@ class SVMCommittee:
         return result
 
     def packed_votes(self, X: np.ndarray) -> np.ndarray:
-        """Return machines x bytes, with a bit for each row that goes to the later class."""
+        """Return machines x bytes, with a bit for each `single` row, set for the later class."""
         return np.hstack([np.packbits(self._signed(X[at]) >= 0, 1) for at in self._chunks(len(X))])
 
     def _chunks(self, n_rows: int) -> list[slice]:
@@ -161,10 +161,11 @@ class SVMCommittee:
     def _signed(self, X: np.ndarray) -> np.ndarray:
         """Return numbers with the signs of the `decisions`."""
         *_, machines, weights = self._by_point
-        sums, remoteness = rough_sums(*self._by_point, self.gamma, False, single(X))
+        sums, remoteness = rough_sums(*self._by_point, self.gamma, False, X)
         sums += self.intercepts[:, None].astype(np.float32)
         margins = ERROR * np.bincount(machines, np.abs(weights)).max() * remoteness
         doubtful = ~(np.abs(sums).min(axis=0) > margins)  # So is a NaN, after an overflow.
+        doubtful |= ERROR * remoteness > 1  # An error in an exponent then outgrows its margin.
         sums[:, doubtful] = np.sign(self.decisions(X[doubtful]))
         return sums
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._compiled import compiled, inlined
-from ._lanes import LANES, absolute, load, power_of_two, store
+from ._lanes import LANES, absolute, doubled, load, store
 
 # Adding this rounds a small float32 to a whole number, which then stands in its last bits.
 ROUNDER = np.float32(1.5 * 2**23)
@@ -69,7 +69,7 @@ def _kernel(X: np.ndarray, row: int, blocks: np.ndarray, at: int, gamma: Any, la
     n = rounded - ROUNDER
     r = x - n * _LN2_HIGH - n * _LN2_LOW
     series = _T0 + r * (_T1 + r * (_T2 + r * (_T3 + r * (_T4 + r * (_T5 + r * _T6)))))
-    return series * power_of_two(rounded)
+    return doubled(series, rounded)
 
 
 @compiled

@@ -74,19 +74,27 @@ def _store(_: Any, array: Any, start: Any, values: Any) -> Any:
     return types.void(array, types.intp, _lanes), generate
 
 
-def _of_bits(change: Callable[[Any, Any], Any]) -> Any:
+def _absolute(_: Any, values: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(change(builder, builder.bitcast(arguments[0], _INTEGERS)), _FLOATS)
+        bits = builder.bitcast(arguments[0], _INTEGERS)
+        return builder.bitcast(builder.and_(bits, _INTEGERS(2**31 - 1)), _FLOATS)
 
-    return intrinsic(lambda _, values: (_lanes(_lanes), generate))
+    return _lanes(_lanes), generate
+
+
+def _doubled(_: Any, values: Any, times: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        bits, n = (builder.bitcast(each, _INTEGERS) for each in arguments)
+        return builder.bitcast(builder.add(bits, builder.shl(n, _INTEGERS(23))), _FLOATS)
+
+    return _lanes(_lanes, _lanes), generate
 
 
 # ``load(array, start)`` and ``store(array, start, lanes)`` index a contiguous float32 array as if
 # it were flat, and check no bounds.
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
-absolute = _of_bits(lambda builder, bits: builder.and_(bits, _INTEGERS(2**31 - 1)))
-# 2**n from ``n + 1.5 * 2**23``, whose last bits are n: they move into the exponent field.
-power_of_two = _of_bits(
-    lambda builder, bits: builder.shl(builder.add(bits, _INTEGERS(127)), _INTEGERS(23))
-)
+absolute: Any = intrinsic(_absolute)
+# ``doubled(x, n + 1.5 * 2**23)`` is x * 2**n, if that is a normal number: the last bits of the sum
+# are n, and are added to the exponent field.
+doubled: Any = intrinsic(_doubled)

@@ -12,7 +12,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from ..._compiled import compiled, inlined
 from ._kernel import ROUNDER, aligned, blocked
-from ._lanes import LANES, load, power_of_two, store
+from ._lanes import LANES, doubled, load, store
 
 ERROR = 2.0**-20
 _POINTS_AT_ONCE = 48  # Even, and few enough for the nearest cache.
@@ -40,7 +40,7 @@ def rough_sums(
     if laplace:  # |a - b| = 2 max(a, b) - a - b
         offsets, sizes = [scale * rows.sum(axis=1) for rows in (points, X)], np.abs(X).sum(axis=1)
     else:  # (a - b)**2 = a**2 + b**2 - 2ab
-        norms, sizes = (np.square(rows).sum(axis=1) for rows in (points, X))
+        norms, sizes = (np.einsum("ij,ij->i", rows, rows) for rows in (points, X))
         points, offsets = 2 * scale * points, [-scale * norms, -scale * sizes]
     padded = np.pad(offsets[1], (0, -len(X) % LANES))
     out = np.empty((machines.max() + 1, len(X)), np.float32)
@@ -54,7 +54,7 @@ def _exp2(x: Any) -> Any:
     x = max(x, _LOWEST_EXPONENT)
     rounded = x + ROUNDER
     r = x - (rounded - ROUNDER)
-    return (_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5))))) * power_of_two(rounded)
+    return doubled(_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5)))), rounded)
 
 
 @compiled(fused=True)
