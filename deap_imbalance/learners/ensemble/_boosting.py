@@ -23,15 +23,15 @@ _FEWEST_ROUNDS, _MOST_ROUNDS = 20, 400
 
 
 def boost(X: np.ndarray, weights: np.ndarray, seed: int, **settings: Any) -> Forest:
-    """Boost for as many rounds as the rare rows can support."""
+    """Boost for as many rounds as the rows, and the rare ones among them, can support."""
     import lightgbm  # It takes long to import, and most methods do without it.
 
     is_target = weights > 0
-    rare = min(is_target.sum(), (~is_target).sum())
+    size = (min(is_target.sum(), (~is_target).sum()) * len(X)) ** 0.5
     parameters = _SETTINGS | settings | {"seed": seed % 2**31}
     rows = lightgbm.Dataset(X, is_target, weight=np.abs(weights), params=parameters)
     booster = lightgbm.Booster(parameters, rows)
-    for _ in range(int(np.clip(6 * rare**0.5, _FEWEST_ROUNDS, _MOST_ROUNDS))):
+    for _ in range(int(np.clip(3.6 * size**0.5, _FEWEST_ROUNDS, _MOST_ROUNDS))):
         booster.update()
     return as_forest(booster.model_to_string())
 

@@ -19,6 +19,8 @@ _MOST_SCORED, _MOST_FITTED, _MOST_FOR_RELEVANCE = 10_000, 50_000, 600
 # Recipes that go by relevance share this many deals of the folds, since measuring it is slow.
 _SHARED_DEALS = 2
 _MOST_REMEMBERED = 128
+# Weights that balance a sample cost precision. Past this ratio, they leave this power of its own.
+_MOST_BALANCED, _UNBALANCED = 16, 0.7
 
 Fit = tuple[Member, np.ndarray]
 """A member, and its out-of-fold log-odds as scored rows x targets."""
@@ -156,7 +158,10 @@ class CrossFitter:
             if self.learners[recipe.learner].samples:
                 rare = _draw(rare, 2 * self.sample_size, rng)
                 room = max(self.sample_size - len(rare), len(rare))
-                common, ratio = _draw(common, min(recipe.ratio * len(rare), room), rng), 1.0
+                common = _draw(common, min(recipe.ratio * len(rare), room), rng)
+                ratio = (
+                    (len(common) / len(rare)) ** _UNBALANCED if recipe.ratio > _MOST_BALANCED else 1
+                )
             else:
                 rare, common = (_draw(rows, _MOST_FITTED, rng) for rows in (rare, common))
                 ratio = min(recipe.ratio, len(common) / len(rare))

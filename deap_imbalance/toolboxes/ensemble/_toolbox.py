@@ -125,7 +125,7 @@ def ensemble_members(
     counted = np.ones(rows, bool) if weights is None else counted
     evaluator = Evaluator(fitter, scoring, schema, counted, stacks=is_current)
     container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
-    choices = gene_choices(training.X.shape, own) if is_current else {}
+    choices = gene_choices(training, own) if is_current else {}
     inputs = {"objectives": objectives, "folds": folds, "sample_size": sample_size, "seed": seed}
     inputs |= {"learners": learners, "sample_weight": weights, "edition": edition}
     toolbox = new_toolbox(
@@ -149,7 +149,7 @@ def ensemble_members(
         boosted = int(np.clip(_BOOSTED_FITS // len(fitter.targets), 1, 3))
         toolbox.register("screen", ration_boosting, first=boosted)
         toolbox.register(
-            "portfolio", portfolio, container, training.X.shape, list(own), boosted, seed
+            "portfolio", portfolio, container, width, choices["views"], list(own), boosted, seed
         )
         work = rows * len(fitter.targets)
         toolbox._children_per_parent = np.clip(_SMALL_TABLE / work, _FEWEST_CHILDREN, 1)
