@@ -75,10 +75,9 @@ def ensemble_classes() -> dict:
 
 def ensemble_predict() -> dict:
     X, y = heartbeats(80_000, 772, 0)
-    # Random recipes, which are the same ones in both releases.
-    model = EvolvedEnsembleClassifier(population_size=40, generations=0, random_state=0).fit(X, y)
+    fit = best((model := EvolvedEnsembleClassifier(random_state=0)).fit, X, y)
     model.predict(X[:10])
-    return {"s": best(model.predict, X)}
+    return {"s": best(model.predict, X), "s to fit": fit}
 
 
 # Each with its rounds and target.

@@ -12,6 +12,8 @@ from ._views import Views
 
 # How much log-likelihood the weights must gain to move away from the prior.
 _PULL = 2.0
+# A member with less than this share of the mean weight would only slow predictions down.
+_NEGLIGIBLE = 0.5
 
 
 def stacking_weights(odds: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -33,6 +35,7 @@ def stacking_weights(odds: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> 
 
     start, bounds = np.append(prior, 0), [(0, None)] * len(prior) + [(None, None)]
     weights = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x[:-1]
+    weights[weights < _NEGLIGIBLE * weights.mean()] = 0
     return weights / weights.sum() if weights.any() else prior
 
 

@@ -13,6 +13,7 @@ _SETTINGS = {
     "min_data_in_leaf": 2,
     "max_depth": 7,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 2000,
     "use_missing": False,
     "force_col_wise": True,
     "deterministic": True,

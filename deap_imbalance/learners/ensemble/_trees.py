@@ -2,15 +2,16 @@
 
 scikit-learn's spend longer checking their input than growing on a sample of a few hundred rows.
 A forest is three arrays over its nodes: the feature tested (-1 at a leaf), the threshold (at a
-leaf, its vote from -1 to 1) and the left child, whose sibling follows it. The roots come first.
+leaf, its vote from -1 to 1) and the left child, whose sibling follows it. The roots come first,
+and then the other nodes, tree by tree and each after its parent.
 """
 
 import numpy as np
 
 from ..._compiled import compiled
 
-# Rows that go down a tree together, so that none waits for its own last step.
-_ABREAST = 256
+# Rows that meet a node together.
+_ABREAST = 128
 
 
 @compiled
@@ -102,27 +103,37 @@ def vote(
     left: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out` with each row's mean vote."""
-    # Unsigned indices skip the wrap-around.
-    rows, nodes = np.empty(_ABREAST, np.uint64), np.empty(_ABREAST, np.uint32)
-    reached = np.empty(_ABREAST, np.uint32)
+    """Fill `out` with each row's mean vote.
+
+    From the leaves up, each node takes one child's vote for every row of a block. That is far more
+    steps than following each row down, but they vectorise.
+    """
+    ends, end = np.empty(trees, np.int64), len(feature)  # Of each tree's nodes but the root.
+    largest = 0
+    for root in range(trees - 1, -1, -1):
+        ends[root], end = end, left[root] if feature[root] >= 0 else end
+        largest = max(largest, ends[root] - end)
+    columns = np.zeros((X.shape[1], _ABREAST), np.float32)
+    votes = np.empty((largest + 1, _ABREAST), np.float32)
     out.fill(0)
     for start in range(0, len(X), _ABREAST):
         size = min(_ABREAST, len(X) - start)
+        for t in range(size):
+            for f in range(X.shape[1]):
+                columns[f, t] = X[start + t, f]
         for root in range(trees):
+            before = (left[root] if feature[root] >= 0 else ends[root]) - 1
+            for slot in range(ends[root] - before - 1, -1, -1):
+                node = before + slot if slot else root
+                f, cut, child = feature[node], threshold[node], left[node] - before
+                if f < 0:
+                    for t in range(_ABREAST):
+                        votes[slot, t] = cut
+                    continue
+                for t in range(_ABREAST):
+                    low, high = votes[child, t], votes[child + 1, t]
+                    votes[slot, t] = high if columns[f, t] > cut else low
             for t in range(size):
-                rows[t], nodes[t], reached[t] = t, root, root
-            descending = np.int64(size if feature[root] >= 0 else 0)
-            while descending:
-                kept = np.uint64(0)
-                for t in range(descending):  # With no branch: a row at a leaf is written over.
-                    row, node = rows[t], nodes[t]
-                    value = X[np.uint64(start) + row, np.uint32(feature[node])]
-                    child = np.uint32(left[node] + (value > threshold[node]))
-                    rows[kept], nodes[kept], reached[row] = row, child, child
-                    kept += np.uint64(feature[child] >= 0)
-                descending = np.int64(kept)
-            for t in range(size):
-                out[start + t] += threshold[reached[t]]
+                out[np.uint64(start + t)] += votes[0, t]
     for t in range(len(X)):
         out[t] /= trees

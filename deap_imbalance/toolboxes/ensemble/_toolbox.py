@@ -23,10 +23,10 @@ from ._learners import own_learners
 from ._operators import cxRecipes, initRecipe, mutRecipe, ration_boosting
 from ._portfolio import gene_choices, portfolio
 
-_SMALLEST_SAMPLE, _LARGEST_SAMPLE = 400, 1500
+_SMALLEST_SAMPLE, _LARGEST_SAMPLE = 400, 1200
 # Up to this many rows times targets, a generation has as many children as parents.
 _SMALL_TABLE, _FEWEST_CHILDREN = 1000, 0.2
-# Boosted recipes times targets in the portfolio, which has from one to three such recipes.
+# The most boosted recipes times targets in the portfolio.
 _BOOSTED_FITS = 12
 
 
@@ -59,7 +59,7 @@ def ensemble_members(
         A member is one model for each fold, fitted on the other folds.
     sample_size : int, optional
         The most rows in the under-sample of an SVM or a forest; by default 16 times the root of the
-        table's rows, from 400 to 1,500. Where the rare class fills more than half of that, a sample
+        rows of two average classes, from 400 to 1,200. Where the rare class fills more than half of that, a sample
         is balanced, with at most twice this many rows on each side.
     learners : list or dict, optional
         Further kinds of member: scikit-learn classifiers, or pairs of one and its
@@ -115,7 +115,8 @@ def ensemble_members(
     schema, own = training.schema, own_learners(learners, weighted=weights is not None)
     check_threshold(threshold, cost_ratio, len(schema.classes))
     if sample_size is None:
-        sample_size = int(np.clip(16 * rows**0.5 * is_current, _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
+        each = 2 * rows / len(schema.classes) if is_current else 0
+        sample_size = int(np.clip(16 * each**0.5, _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
     check_count("sample_size", sample_size, 2)
 
     fitter = CrossFitter(
@@ -146,8 +147,8 @@ def ensemble_members(
     toolbox.register("describe", evaluator.describe)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     if is_current:
-        boosted = int(np.clip(_BOOSTED_FITS // len(fitter.targets), 1, 3))
-        toolbox.register("screen", ration_boosting, first=boosted)
+        boosted = _BOOSTED_FITS // len(fitter.targets)
+        toolbox.register("screen", ration_boosting, first=min(boosted, 3))
         toolbox.register(
             "portfolio", portfolio, container, width, choices["views"], list(own), boosted, seed
         )
