@@ -59,8 +59,8 @@ def ensemble_members(
         A member is one model for each fold, fitted on the other folds.
     sample_size : int, optional
         The most rows in the under-sample of an SVM or a forest; by default 16 times the root of the
-        rows of two average classes, from 400 to 1,200. Where the rare class fills more than half of that, a sample
-        is balanced, with at most twice this many rows on each side.
+        rows of two average classes, from 400 to 1,200. Where the rare class fills more than half
+        of that, a sample is balanced, with at most twice this many rows on each side.
     learners : list or dict, optional
         Further kinds of member: scikit-learn classifiers, or pairs of one and its
         `deap_imbalance.spaces.Space` as a dict. A dict's keys name them.
