@@ -13,7 +13,7 @@ _SETTINGS = {
     "min_data_in_leaf": 2,
     "max_depth": 7,
     "max_bin": 63,
-    "bin_construct_sample_cnt": 2000,
+    "feature_pre_filter": False,
     "use_missing": False,
     "force_col_wise": True,
     "deterministic": True,
@@ -21,6 +21,8 @@ _SETTINGS = {
     "verbose": -1,
 }
 _FEWEST_ROUNDS, _MOST_ROUNDS = 20, 400
+# The fewest and the most rows of each side that the bins are cut from.
+_BINNED = 200, 1000
 
 
 def boost(X: np.ndarray, weights: np.ndarray, seed: int, **settings: Any) -> Forest:
@@ -28,11 +30,15 @@ def boost(X: np.ndarray, weights: np.ndarray, seed: int, **settings: Any) -> For
     import lightgbm  # It takes long to import, and most methods do without it.
 
     is_target = weights > 0
-    size = (min(is_target.sum(), (~is_target).sum()) * len(X)) ** 0.5
+    rare, common = sorted([np.flatnonzero(is_target), np.flatnonzero(~is_target)], key=len)
     parameters = _SETTINGS | settings | {"seed": seed % 2**31}
-    rows = lightgbm.Dataset(X, is_target, weight=np.abs(weights), params=parameters)
+    # Bins of equal shares of all rows would be too coarse in the tails, where the rare ones lie.
+    rng, each = np.random.default_rng(seed), np.clip(len(rare), *_BINNED)
+    binned = np.concatenate([rng.permutation(side)[:each] for side in (rare, common)])
+    bins = lightgbm.Dataset(X[binned], params=parameters)
+    rows = lightgbm.Dataset(X, is_target, bins, np.abs(weights), params=parameters)
     booster = lightgbm.Booster(parameters, rows)
-    for _ in range(int(np.clip(3.6 * size**0.5, _FEWEST_ROUNDS, _MOST_ROUNDS))):
+    for _ in range(int(np.clip(3.6 * (len(rare) * len(X)) ** 0.25, _FEWEST_ROUNDS, _MOST_ROUNDS))):
         booster.update()
     return as_forest(booster.model_to_string())
 
