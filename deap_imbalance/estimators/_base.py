@@ -118,7 +118,7 @@ class EvolvingEstimator(BaseEstimator):
         if isinstance(checkpoint, str | os.PathLike):
             checkpoint = Checkpoint(checkpoint)
         if checkpoint is not None:
-            self._follow(checkpoint)
+            self._follow_format(checkpoint.format)
         seed = as_seed(self.random_state)
         toolbox = variant(self._toolbox(X, y, groups, seed, **row_data))
         if self._is_a_run and not hasattr(toolbox, "held_out"):
@@ -151,9 +151,9 @@ class EvolvingEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _follow(self, checkpoint: Checkpoint) -> None:
-        """Become the method that a stored run was begun with."""
-        if checkpoint.format == 1:
+    def _follow_format(self, version: int) -> None:
+        """Become the method that a stored run or study was begun with."""
+        if version == 1:
             self.set_params(**{k: v for k, v in self._FORMAT_1.items() if hasattr(self, k)})
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:

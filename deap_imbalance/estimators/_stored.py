@@ -78,7 +78,7 @@ def stored_toolbox(run: RunFolder, rows: Rows) -> Toolbox:
     """Return the toolbox that a run's stored genomes belong to."""
     settings = run.settings()
     model = _estimator(settings)
-    model._follow(Checkpoint(run.path))
+    model._follow_format(Checkpoint(run.path).format)
     return model._toolbox(*rows.training(), rows.groups, model.random_state)
 
 

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
+
+from sklearn.base import clone
 
 from .._checks import check_positive
 from ..runs import fingerprint
@@ -76,7 +77,8 @@ def run(
     check_positive("beta", beta)
     asked, estimators = checked_metrics(metrics), _estimators(methods)
     check_names("methods", estimators)
-    keep_copies = keep_copies or (out is not None and _store.keeps_copies(Path(out)))
+    begun, kept_copies = _store.begun(out)
+    keep_copies = keep_copies or kept_copies
     problems = problems_of(data, splits, random_state, keep_copies=keep_copies)
     fitting = Fitting(float(beta), [*filter(None, asked.values())])
     digests = {name: fingerprint(estimator) for name, estimator in estimators.items()}
@@ -85,14 +87,25 @@ def run(
         cells += cells_of(name, problem, digests, fitting.beta, random_state)
     plan = {
         "seed": int(random_state),
+        "begun": begun,
         "keep_copies": keep_copies,
         "metrics": list(asked),
         "minimised": [metric.name for metric in fitting.own_metrics if not metric.maximize],
         "alpha": alpha,
         "beta": fitting.beta,
     }
+    if begun == 1:  # A method's new cells must be of a kind with its stored ones.
+        estimators = {name: _as_in_format_1(each) for name, each in estimators.items()}
     runner = CellRunner(estimators, problems, fitting)
     return execute(runner, cells, plan, asked, out=out, n_jobs=n_jobs, map=map, progress=progress)
+
+
+def _as_in_format_1(estimator: Any) -> Any:
+    twin = clone(estimator, safe=False)
+    for part in [twin, *getattr(twin, "get_params", dict)().values()]:
+        if hasattr(part, "_follow_format"):
+            part._follow_format(1)
+    return twin
 
 
 def _estimators(methods: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:

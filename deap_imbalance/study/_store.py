@@ -43,9 +43,12 @@ def read(folder: Path) -> tuple[dict[str, Any], Outcomes]:
     return plan, outcomes
 
 
-def keeps_copies(folder: Path) -> bool:
-    """Tell whether a stored study split without regard to copies, as all did in format 1."""
-    return (folder / _PLAN).exists() and read(folder)[0].get("keep_copies", True)
+def begun(folder: str | os.PathLike[str] | None) -> tuple[int, bool]:
+    """Return the format that a study was begun in, and whether its splits ignore copies."""
+    if folder is None or not Path(folder, _PLAN).exists():
+        return FORMAT_VERSION, False
+    plan = read(Path(folder))[0]
+    return plan.get("begun", plan["version"]), plan.get("keep_copies", True)
 
 
 @contextmanager

@@ -43,7 +43,7 @@ COLLECTIONS = {
     "wide-design": (_wide_tasks, _wide_tasks.DESIGN.split()),
     "wide-unseen": (_wide_tasks, _wide_tasks.UNSEEN.split()),
 }
-# CatBoost takes minutes a fit on wider tables.
+# CatBoost is left out on wider tables, since its time grows with the columns.
 CATBOOST_COLUMNS = 150
 
 
