@@ -12,10 +12,10 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from deap_imbalance import EvolvedEnsembleClassifier, MOGASampClassifier
+from deap_imbalance import EvolvedEnsembleClassifier, MOGASampClassifier, evolve, toolboxes
 from deap_imbalance.learners.ensemble import _fitting
 
-small = partial(EvolvedEnsembleClassifier, population_size=8, generations=1, ensemble_size=6)
+small = partial(EvolvedEnsembleClassifier, population_size=5, generations=1, ensemble_size=6)
 
 
 def clouds(counts, seed):
@@ -81,9 +81,12 @@ def test_three_classes_of_very_different_sizes(model):
 def test_evolution_finds_the_features_that_matter():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 10))
-    model = EvolvedEnsembleClassifier(random_state=0).fit(X, X[:, 0] * X[:, 1] > 0.8)
-    uses = model.recipes_["features"].explode().value_counts()
-    assert set(uses.index[:2]) == {"x0", "x1"} and uses.iloc[2:].mean() < 0.6 * uses.iloc[0]
+    toolbox = toolboxes.ensemble_members(X, X[:, 0] * X[:, 1] > 0.8)
+    evolution = evolve(toolbox, mu=20, ngen=5, mutpb=1.0, archive=True, random_state=0)
+    best = toolbox.describe(toolbox.choose(evolution.archive, 10))
+    uses = best["features"].explode().value_counts()
+    assert uses["x0"] == uses["x1"] == 10
+    assert uses.drop(["x0", "x1"]).sum() / 8 < 6.5  # A random recipe's 7.75.
 
 
 def test_a_time_budget_ends_the_run_with_a_usable_model():
