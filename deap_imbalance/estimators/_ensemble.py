@@ -101,7 +101,7 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     random_state: int | None = None
 
     make_toolbox = staticmethod(ensemble_members)
-    _FORMAT_1: ClassVar[dict[str, Any]] = {"keep_copies": True, "edition": 1}
+    _FORMAT_1: ClassVar[dict[str, Any]] = EvolvingClassifier._FORMAT_1 | {"edition": 1}
 
     def fit(
         self,

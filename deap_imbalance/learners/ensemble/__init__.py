@@ -2,7 +2,7 @@
 
 from ._averaging import CalibratedMean, Calibration, stacking_weights
 from ._fitting import CrossFitter, Fit
-from ._models import fit_classifier, takes_weights
+from ._models import fit_classifier
 from ._recipes import LEARNERS, Learner, Recipe
 from ._relevance import explained_variance, split_counts
 from ._views import DOUBLED, SCALINGS, VIEWS

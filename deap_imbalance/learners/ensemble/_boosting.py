@@ -1,4 +1,4 @@
-"""Boosted trees from LightGBM, kept as our own forest, which predicts several times as fast."""
+"""Boosted trees from LightGBM, kept as our own forest, so that a fitted model is plain arrays."""
 
 import re
 from typing import Any

@@ -85,10 +85,8 @@ class CrossFitter:
 
     def _fit(self, recipe: Recipe) -> Fit:
         learner, settings = self.learners[recipe.learner], self.settings(recipe)
-        table, rng = (
-            self._table(scaling := VIEWS[recipe.view].scaling),
-            np.random.default_rng(recipe.seed),
-        )
+        scaling = VIEWS[recipe.view].scaling
+        table, rng = self._table(scaling), np.random.default_rng(recipe.seed)
         fold_of, lenses = self._folds(recipe, rng)
         tested = [(fold_of[self.scored] == fold).nonzero()[0] for fold in range(self.folds)]
         held_out = [

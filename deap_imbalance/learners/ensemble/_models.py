@@ -135,10 +135,7 @@ def fit_classifier(
 ) -> Model:
     """Fit a user's scikit-learn classifier, with the weights if it takes any."""
     model = seeded(clone(classifier).set_params(**clone(params, safe=False)), seed % 2**31)
-    options = {"sample_weight": np.abs(weights)} if takes_weights(model) else {}
+    options = (
+        {"sample_weight": np.abs(weights)} if has_fit_parameter(model, "sample_weight") else {}
+    )
     return _Classifier(model.fit(X, (weights > 0).astype(int), **options))
-
-
-def takes_weights(classifier: Any) -> bool:
-    """Tell whether a classifier's ``fit`` has a ``sample_weight``."""
-    return has_fit_parameter(classifier, "sample_weight")

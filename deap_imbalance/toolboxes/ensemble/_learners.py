@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
 
-from ...learners.ensemble import LEARNERS, Learner, fit_classifier, takes_weights
+from ...learners.ensemble import LEARNERS, Learner, fit_classifier
 from ...spaces import Option, Space
 
 
@@ -22,7 +23,7 @@ def own_learners(learners: Any, *, weighted: bool) -> dict[str, Learner]:
         name = key if isinstance(key, str) else type(classifier).__name__
         if name in LEARNERS:
             raise ValueError(f"{name!r} is one of the built-in learners; give yours another name")
-        if weighted and not takes_weights(classifier):
+        if weighted and not has_fit_parameter(classifier, "sample_weight"):
             raise ValueError(f"the learner {name} takes no sample_weight, so it cannot follow it")
         settings = partial(_settings, space)
         clone(classifier).set_params(**clone(settings(0.5, 0.5, 1), safe=False))  # Fails early.
