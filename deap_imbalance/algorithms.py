@@ -17,14 +17,14 @@ from deap.tools import selRandom
 from ._checks import check_count, check_positive, check_rate
 from .tools import (
     Evolution,
-    Generation,
     HeldOutScorer,
-    History,
     RandomStates,
     as_seed,
     assign,
     may_draw,
-    pareto_ranks,
+    new_history,
+    record,
+    unguarded,
     unseen,
     weighted_values,
 )
@@ -190,16 +190,18 @@ def evolve(
 
             pool = run.population + children
             rescore(pool)
-            if (is_foreign := may_draw(toolbox.select)) or halloffame is not None:
+            select = unguarded(toolbox.select)  # This loop does the guard's work by itself.
+            if (is_foreign := may_draw(select)) or halloffame is not None:
                 weighted_values(pool)  # They never meet a NaN, which selNSGA2 refuses by itself.
             if halloffame is not None:
                 halloffame.update(children)
             with states if is_foreign else nullcontext():
-                run.population = list(toolbox.select(pool, min(mu, len(pool))))
+                run.population = list(select(pool, min(mu, len(pool))))
             rescore(run.population)
 
             run.archive += children if archive else []
-            _record(run, toolbox, evaluations, score_front, stats)
+            run.history = run.history or new_history(run.population, toolbox)
+            record(run.history, run.population, evaluations, score_front, stats)
             if checkpoint:
                 checkpoint.record(run, states, cut_short=len(children) < len(bred))
             if callback and callback(run) is True:
@@ -340,23 +342,3 @@ def _evaluate(toolbox: Toolbox, individuals: list[Any]) -> int:
     for individual, values in zip(pending, toolbox.map(evaluate, pending), strict=True):
         assign(individual, values)
     return len(pending)
-
-
-def _record(
-    run: Evolution,
-    toolbox: Toolbox,
-    evaluations: int,
-    score_front: HeldOutScorer | None,
-    stats: Any,
-) -> None:
-    if not run.history:
-        weights = run.population[0].fitness.weights
-        names = getattr(toolbox, "objective_names", ())
-        if len(names) != len(weights):
-            names = [f"objective_{number + 1}" for number in range(len(weights))]
-        run.history = History(objectives=names, weights=weights)
-    weighted = weighted_values(run.population)
-    values, ranks = weighted / run.history.weights, pareto_ranks(weighted)
-    held_out = None if score_front is None else score_front(run.population, ranks == 0)
-    compiled = None if stats is None else stats.compile(run.population)
-    run.history.append(Generation(len(run.history), values, ranks, evaluations, held_out, compiled))

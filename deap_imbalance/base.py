@@ -1,14 +1,19 @@
 """The DEAP types: an individual, its fitness, and what an evaluation returns."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
+from operator import mul
 from typing import Any, Self
 
 import numpy as np
 from deap import base
 
-from ._peers import Peers
+from ._cohorts import Cohort, Measure, Unscored, open_cohort
 
 __all__ = ["Evaluation", "Fitness", "Individual"]
+
+_OF_THIS_PROCESS = "_cohort", "_member", "_on_evaluation"
 
 
 class Evaluation(tuple[float, ...]):
@@ -23,6 +28,8 @@ class Evaluation(tuple[float, ...]):
         What the model did on each row, such as the rows that it got wrong.
     details : dict, optional
         Any JSON data to keep with the result. Checkpoints store it, as they do `outputs`.
+    names : tuple of str, optional
+        The objectives' names, for a plot of a plain population.
 
     Examples
     --------
@@ -33,28 +40,20 @@ class Evaluation(tuple[float, ...]):
 
     outputs: np.ndarray | None
     details: dict[str, Any] | None
-    _peers: Peers | None = None  # Set where an objective depends on the pool.
+    names: tuple[str, ...] = ()
 
     def __new__(  # noqa: D102
         cls,
         values: Iterable[float],
         outputs: np.ndarray | None = None,
         details: dict[str, Any] | None = None,
+        names: tuple[str, ...] = (),
     ) -> Self:
         self = tuple.__new__(cls, values)
         self.outputs = outputs
         self.details = details
+        self.names = names
         return self
-
-
-class _HeldBack:
-    """Stands in for a fitness's ``wvalues`` while it has none of its own."""
-
-    def __get__(self, fitness: Any, owner: type) -> tuple[float, ...]:
-        if fitness is None or fitness._peers is None:
-            return ()
-        fitness._peers.release()
-        return vars(fitness).get("wvalues", ())
 
 
 class Fitness(base.Fitness):
@@ -62,8 +61,8 @@ class Fitness(base.Fitness):
 
     Subclass it, or give it to ``creator.create``, for other weights.
 
-    PFC is computed when a newly assigned fitness is first read: among all assigned since, and
-    the population of their parents. So a hall of fame in DEAP's loops sees it.
+    A new individual's PFC is computed when its fitness is first read: among the population of its
+    parents, and all that were evaluated along with it. So a hall of fame in DEAP's loops sees it.
 
     Attributes
     ----------
@@ -79,8 +78,20 @@ class Fitness(base.Fitness):
 
     weights: tuple[float, ...] = (1.0, 1.0)
     evaluation: Evaluation | None = None
-    wvalues: Any = _HeldBack()
-    _peers: Peers | None = None  # The last pool that it was scored in, which its clones inherit.
+    # Clones inherit these two, which is how a child finds its population and its recorder.
+    _cohort: Cohort | None = None
+    _on_evaluation: Callable[[], None] | None = None
+    _member: object = None  # Its name in the cohort, while it waits to be scored there.
+
+    @cached_property
+    def wvalues(self) -> tuple[float, ...]:
+        """The values times the weights; empty until they are assigned."""
+        if self._cohort is None or self._member is None:
+            return ()
+        if self._cohort.parents is None and len(self._cohort.members) == 1:
+            message = "a lone individual has a PFC of 0; evaluate a population before reading any"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return tuple(map(mul, self._cohort.scores[self._member], self.weights))
 
     @property
     def values(self) -> tuple[float, ...]:
@@ -89,35 +100,88 @@ class Fitness(base.Fitness):
 
     @values.setter
     def values(self, values: Sequence[float]) -> None:
-        parents = self._peers if self.evaluation is None else None
+        is_child = self.evaluation is None
         self._assign(values)
-        if not isinstance(values, Evaluation) or values.outputs is None:
+        unscored = [value for value in self.evaluation or () if isinstance(value, Unscored)]
+        if self.evaluation is None or not unscored:
             return
-        peers = values._peers
-        if parents and parents.outputs and np.shape(parents.outputs[0]) == np.shape(values.outputs):
-            peers = parents if peers is None or peers.refresh == parents.refresh else peers
-        if peers:
-            peers.hold(self)
+        self._cohort = open_cohort(unscored[0].measure, self._cohort if is_child else None)
+        if self.evaluation.outputs is not None:
+            self._member = object()
+            self._cohort.members[self._member] = self.evaluation
+            del self.wvalues
 
     @values.deleter
     def values(self) -> None:
+        self._stop_waiting()
         self.delValues()
         self.evaluation = None
 
     def _assign(self, values: Sequence[float]) -> None:
-        self.setValues(values)
-        self.evaluation = values if isinstance(values, Evaluation) else None
+        """Set the values as they are, for a caller that will rescore."""
+        self._stop_waiting()
+        if isinstance(values, Evaluation):
+            self.setValues(tuple(map(float, values)))
+            self.evaluation = values
+        else:
+            self.setValues(values)
+            self.evaluation = None
+        if self._on_evaluation is not None:
+            self._on_evaluation()
+
+    def _stop_waiting(self) -> None:
+        if self._member is not None and self._cohort is not None and self._cohort.is_open:
+            del self._cohort.members[self._member]
+        self._member = None
 
     def __getstate__(self) -> dict[str, Any]:
-        _ = self.wvalues  # They may be held back.
-        return {name: value for name, value in vars(self).items() if name != "_peers"}
+        state = vars(self) | {"wvalues": self.wvalues}
+        return {name: value for name, value in state.items() if name not in _OF_THIS_PROCESS}
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # An evaluation never changes, so that clones can share its arrays.
-        _ = self.wvalues  # They may be held back.
         twin = object.__new__(type(self))
         twin.__dict__ = self.__dict__.copy()
+        twin.wvalues, twin._member = self.wvalues, None
         return twin
+
+
+def score_together(fitnesses: Sequence[Any], measure: Measure) -> None:
+    """Make some evaluated fitnesses one population, and score those with outputs in it."""
+    population = Cohort(measure)
+    for place, fitness in enumerate(fitnesses):
+        if fitness._member is not None:
+            fitness._stop_waiting()
+        fitness._cohort = population
+        if fitness.evaluation.outputs is not None:
+            population.members[place] = fitness.evaluation
+    for place, values in population.scores.items():
+        fitness = fitnesses[place]
+        fitness.wvalues = tuple(map(mul, values, fitness.weights))
+
+
+def adopt(individual: Any) -> Any:
+    """Return an individual whose fitness, if it was one of DEAP's own, is now a `Fitness` too."""
+    fitness = getattr(individual, "fitness", None)
+    if isinstance(fitness, base.Fitness) and not isinstance(fitness, Fitness):
+        fitness.__class__ = _with_ours(fitness.__class__)
+    return individual
+
+
+@lru_cache(16)
+def _with_ours(theirs: Any) -> Any:
+    """Return a subclass of `Fitness` and of a user's class, with the latter's name and weights."""
+
+    def __reduce__(self: Fitness) -> tuple[Any, ...]:
+        return _blank_fitness, (theirs,), self.__getstate__()
+
+    members = {"weights": theirs.weights, "__module__": theirs.__module__, "__reduce__": __reduce__}
+    # Past the metaclass of ``creator``, which takes only one base.
+    return type.__new__(type(theirs), theirs.__name__, (Fitness, theirs), members)
+
+
+def _blank_fitness(theirs: type) -> Fitness:
+    return object.__new__(_with_ours(theirs))
 
 
 class Individual(list[Any]):

@@ -1,5 +1,6 @@
 import os
 
+import numpy as np
 import pytest
 
 # The suite runs one process a core; BLAS threads on top of that only slow it.
@@ -15,3 +16,26 @@ def outside_any_allocation():
         ]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(scope="session")
+def naive_pfc():
+    """PFC by the paper's definition, a pair at a time."""
+
+    def credit(one, other):
+        return np.sum(one != other) / max(one.sum() + other.sum(), 1)
+
+    def of(failures, y):
+        failures, classes = np.asarray(failures), [np.asarray(y) == label for label in set(y)]
+        return [
+            np.mean(
+                [
+                    credit(own[rows], other[rows])
+                    for other in np.delete(failures, member, axis=0)
+                    for rows in classes
+                ]
+            )
+            for member, own in enumerate(failures)
+        ]
+
+    return of

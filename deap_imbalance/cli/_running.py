@@ -141,7 +141,7 @@ def present(folder: RunFolder, outcome: Outcome, args: argparse.Namespace) -> No
 
 def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict[str, Any]:
     """Return the content of metrics.json, which is the same whenever the run is."""
-    return {
+    summary = {
         "method": settings.method,
         "variant": settings.parameters.get("variant"),
         "data": settings.data,
@@ -159,7 +159,12 @@ def _summary(settings: Settings, rows: Rows, model: Any, scores: Scores) -> dict
         "hypervolume": _hypervolumes(model.history_),
         "threshold": getattr(model, "threshold_", None),
         **scores.judged(rows, settings.positive),
-    } | ({"selection": _selection(model)} if hasattr(model, "stability_") else {})
+    }
+    if hasattr(model, "stability_"):
+        summary["selection"] = _selection(model)
+    if hasattr(model, "member_indices_"):
+        summary["candidates"] = model.member_indices_
+    return summary
 
 
 def _selection(selector: Any) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -18,8 +19,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from .._checks import check_choice, check_count, check_rate
 from ..runs import Checkpoint
+from ..spaces import clonable
 from ..toolboxes import search
-from ..tools import Evolution, Objective, assign
+from ..tools import Evolution, Objective, assign, pareto_ranks
 from ..variants import Variant
 from ._base import EvolvingClassifier
 
@@ -86,6 +88,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     n_splits_ : int
     members_ : list of Individual
         The genomes that ``predict`` uses.
+    member_indices_ : list of int
+        Their rows in `cv_results_`.
     history_ : deap_imbalance.tools.History
     classes_ : ndarray
 
@@ -128,6 +132,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     random_state: int | None = None
 
     _FORMAT_1: ClassVar = {"keep_copies": True, "average_best": 0}
+    # Set for a run that finished when fronts had no PFC, so that it keeps the model that it tested.
+    _chose_without_pfc = False
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
@@ -176,7 +182,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             rows = [int(rule)]
         else:
             check_choice("rule", rule, [*self.front_.columns, *_RULES])
-            rows = self._rows_for(rule)
+            rows = _rows_for(rule, self.front_ * self._signs)
         chosen = [members[row] for row in rows]
         return search.TunedModel(self.model_.schema, chosen, self.model_.tabular, vote=True)
 
@@ -202,6 +208,11 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             if callable(scorer):
                 router.add(**{f"scorer {name}": scorer}, method_mapping=calls)
         return router
+
+    def __sklearn_clone__(self) -> Self:
+        twin = copy(self)
+        twin.estimator, twin.space = clonable(self.estimator), clonable(self.space)
+        return EvolvingClassifier.__sklearn_clone__(twin)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -263,7 +274,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
                 FitFailedWarning,
                 stacklevel=3,
             )
-        self.members_ = [archive[row] for row in chosen]
+        self.members_, self.member_indices_ = [archive[row] for row in chosen], chosen
         for member in self.members_:
             member.fitness.evaluation = None
         self.classes_ = candidates.schema.classes
@@ -289,9 +300,11 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         self.n_splits_, self._signs = len(candidates.splits), candidates.signs
         self.cv_results_ = results = search.cv_results(params, archive, keys, candidates)
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
-        front = means[results["rank_pareto"] == 1].rename_axis("candidate")
-        self.front_ = front.sort_values(names, ascending=list(self._signs < 0), kind="stable")
+        self.front_ = front = _front(means, self._signs)
         self.pareto_params_ = [params[row] for row in self.front_.index]
+        if self._chose_without_pfc:
+            pooled = [metric.name for _, metric in candidates.pooled.pooled]
+            front = _front(means.assign(**dict.fromkeys(pooled, 0.0)), self._signs)
 
         if callable(self.refit):
             row = self.refit(results)
@@ -299,7 +312,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
                 raise ValueError(f"refit must return the row of a working candidate, not {row!r}")
             chosen = [int(row)]
         else:
-            chosen = self._rows_for(names[0] if isinstance(self.refit, bool) else self.refit)
+            rule = names[0] if isinstance(self.refit, bool) else self.refit
+            chosen = _rows_for(rule, front * self._signs)
         self._objective = self.refit if self.refit in names else names[0]
         if self.refit is True or self.refit in names:
             merits = (means * self._signs)[self._objective]
@@ -310,14 +324,22 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         self.best_score_ = float(means.loc[self.best_index_, self._objective])
         return chosen
 
-    def _rows_for(self, rule: Any) -> list[int]:
-        front = self.front_ * self._signs
-        if rule in front.columns:
-            return [int(front[rule].idxmax())]
-        if rule == "vote":
-            return front.index.tolist()
-        shortfalls = ((front.max() - front) / (front.max() - front.min())).fillna(0)
-        return [int(front.index[np.linalg.norm(shortfalls, axis=1).argmin()])]
+
+def _front(means: pd.DataFrame, signs: np.ndarray) -> pd.DataFrame:
+    """Return the working candidates that no other dominates, sorted from the best."""
+    working = means.dropna().rename_axis("candidate")
+    front = working[pareto_ranks(signs * working.to_numpy()) == 0]
+    return front.sort_values(list(front), ascending=list(signs < 0), kind="stable")
+
+
+def _rows_for(rule: Any, front: pd.DataFrame) -> list[int]:
+    """Return the rows that a rule picks from a front on which more is better."""
+    if rule in front.columns:
+        return [int(front[rule].idxmax())]
+    if rule == "vote":
+        return front.index.tolist()
+    shortfalls = ((front.max() - front) / (front.max() - front.min())).fillna(0)
+    return [int(front.index[np.linalg.norm(shortfalls, axis=1).argmin()])]
 
 
 def _raise_cause(candidates: search.Candidates, failed: list[Any]) -> None:

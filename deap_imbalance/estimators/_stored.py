@@ -65,12 +65,15 @@ def _from_card(run: RunFolder, settings: Settings) -> Any:
     return model.set_params(**settings.parameters)
 
 
-def fit_rows(settings: Settings, rows: Rows, searches: Any = None, **options: Any) -> Any:
+def fit_rows(settings: Settings, rows: Rows, summary: Any = None, **options: Any) -> Any:
     """Fit a run's method to its training rows. Every command gets its model this way."""
     model = _estimator(settings)
     model._is_a_run = True
-    if searches:
-        model._stored_searches = searches
+    if summary is not None:  # The run has finished, and its model is only rebuilt.
+        if searches := summary.get("selection", {}).get("searches"):
+            model._stored_searches = searches
+        if hasattr(model, "_chose_without_pfc"):
+            model._chose_without_pfc = "candidates" not in summary
     return model.fit(*rows.training(), groups=rows.groups, **options)
 
 
@@ -90,8 +93,7 @@ def rebuild(run: RunFolder, settings: Settings, rows: Rows) -> Any:
             "continue it with 'deap-imbalance resume'"
         )
     checkpoint = Checkpoint(run.path, read_only=True)
-    searches = results[0].get("selection", {}).get("searches")
-    model = _from_card(run, settings) or fit_rows(settings, rows, searches, checkpoint=checkpoint)
+    model = _from_card(run, settings) or fit_rows(settings, rows, results[0], checkpoint=checkpoint)
     if not len(rows.test_rows):
         return model
     then, now = results[1], Scores.of(model, rows.table(rows.test))

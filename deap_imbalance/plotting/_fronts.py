@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -19,7 +20,7 @@ from PIL import Image
 from .._checks import check_positive
 from .._replacing import replacing
 from ..tools import History
-from ._plane import STEPS, Plane, corners, padded, pick, row_names, spread
+from ._plane import STEPS, Plane, as_history, corners, padded, pick, row_names, spread
 from ._style import ABOVE, BLUE, GREY, RED, axes, colour_bar, figure_of, legend, new_figure, tidy
 
 _MOST_PANELS = 21
@@ -28,7 +29,7 @@ _MOST_FRONTS = 5
 
 
 def front(
-    history: History,
+    history: History | Sequence[Any],
     generation: int = -1,
     *,
     objectives: Sequence[str] | None = None,
@@ -38,8 +39,9 @@ def front(
 
     Parameters
     ----------
-    history : History
-        An estimator's ``history_``, or an evolution's ``history``.
+    history : History or list of individuals
+        An estimator's ``history_``, or the ``history`` of an evolution or of a
+        `deap_imbalance.tools.Recorder`. Or a population, or a hall of fame.
     generation : int, default=-1
         Its number; negative numbers count from the end.
     objectives : sequence of str, optional
@@ -55,8 +57,11 @@ def front(
     >>> front(history).axes[0].get_title(loc="left")
     'Generation 2'
     """
-    plane, shown, ax = Plane(history, objectives), pick(history, generation), axes(ax)
-    plane.show(ax, shown)
+    run = as_history(history)
+    plane, shown, ax = Plane(run, objectives), pick(run, generation), axes(ax)
+    *_, title = plane.show(ax, shown)
+    if run is not history:
+        title.set_text(f"{len(history)} individuals")
     return figure_of(ax)
 
 
@@ -71,7 +76,8 @@ def fronts(
 
     Parameters
     ----------
-    history, objectives, ax
+    history : History
+    objectives, ax
         As for `front`, but a lone objective is drawn against the generation.
     generations : sequence of int, optional
         By default five from the first to the last, closer at the start, where most changes.
@@ -166,7 +172,8 @@ def front_grid(
 
     Parameters
     ----------
-    history, objectives
+    history : History
+    objectives
         As for `front`.
     generations : sequence of int, optional
         By default all, or of a longer run up to 21 at even steps, with the first and the last.
@@ -219,7 +226,8 @@ def animate(
 
     Parameters
     ----------
-    history, objectives
+    history : History
+    objectives
         As for `front`.
     path : path
     generations : sequence of int, optional

@@ -1,18 +1,19 @@
 """A front of any number of objectives."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..tools import History
-from ._plane import columns, objective_title, on_rows, pick, row_names
+from ._plane import as_history, columns, objective_title, on_rows, pick, row_names
 from ._style import ABOVE, BLUE, RED, axes, figure_of, legend
 
 
 def parallel_coordinates(
-    history: History,
+    history: History | Sequence[Any],
     generation: int = -1,
     *,
     objectives: Sequence[str] | None = None,
@@ -37,6 +38,7 @@ def parallel_coordinates(
     >>> [label.get_text() for label in figure.axes[0].get_xticklabels()]
     ['Recall', 'Specificity', 'Diversity (PFC)']
     """
+    given, history = history, as_history(history)
     chosen, shown = columns(history, objectives), pick(history, generation)
     signs = np.sign(history.weights)[chosen]
     fronts = [front for front in (shown.front, shown.held_out) if front is not None]
@@ -57,7 +59,8 @@ def parallel_coordinates(
     ax.set(xlim=(-0.3, len(chosen) - 0.7), ylim=(-0.1, 1.1), yticks=[], ylabel="Worst to best")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
-    if any(on_rows(history, column) for column in chosen):
+    if given is history and any(on_rows(history, column) for column in chosen):
         legend(ax, entries, **ABOVE)
-    ax.set_title(f"Generation {shown.number}", loc="left", fontsize="medium")
+    title = f"Generation {shown.number}" if given is history else f"{len(given)} individuals"
+    ax.set_title(title, loc="left", fontsize="medium")
     return figure_of(ax)

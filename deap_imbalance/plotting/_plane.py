@@ -3,9 +3,11 @@
 import re
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import moocore
 import numpy as np
+from deap.tools import HallOfFame
 from matplotlib.axes import Axes
 from matplotlib.cbook import pts_to_prestep
 from matplotlib.lines import Line2D
@@ -13,13 +15,28 @@ from matplotlib.text import Text
 
 from .._checks import check_choice
 from ..metrics import METRICS, selecting_rows
-from ..tools import Generation, History
+from ..tools import Generation, History, check_history, new_history, record
 from ._style import ABOVE, GREY, RED, legend, literal, whole_numbers
 
 # From the worst on x to the best, these bound what a front dominates.
 STEPS = "steps-pre"
 
 Limits = dict[str, tuple[float, float]]
+
+
+def is_population(given: Any) -> bool:
+    """Tell individuals, as in a list or a hall of fame, from a history or anything else."""
+    return isinstance(given, Sequence | HallOfFame) and any(hasattr(i, "fitness") for i in given)
+
+
+def as_history(given: Any) -> History:
+    """Return a population as a history of one generation, and anything else as it is."""
+    if not is_population(given):
+        return given
+    history = new_history(given)
+    history.rows = dict.fromkeys(history.objectives, "")  # Only its toolbox knows them.
+    record(history, given, evaluations=0)
+    return history
 
 
 def row_names(history: History) -> list[str]:
@@ -48,13 +65,17 @@ def objective_title(
     title += " (minimised)" * (history.weights[column] < 0)
     if held_out is None or not on_rows(history, column):
         return textwrap.fill(title, width)
-    rows = row_names(history)[held_out]
+    seen, unseen = row_names(history)
+    rows = unseen if held_out else history.rows.get(name, seen)
+    if not rows:
+        return textwrap.fill(title, width)
     fits = len(f"{title}, {rows}") <= width
     return textwrap.fill(f"{title},", width) + (" " if fits else "\n") + rows
 
 
 def columns(history: History, names: Sequence[str] | None) -> list[int]:
     """Return the positions of the named objectives, or of all."""
+    check_history(history)
     if not history:
         raise ValueError("the history has no generation to draw")
     if names is None:

@@ -36,7 +36,7 @@ def objectives(
     >>> history = MOGASampClassifier(generations=2).fit(*data.load("spect")).history_
     >>> print(objectives(history).axes[1].get_ylabel())
     Diversity (PFC),
-    validation rows
+    all training rows
     """
     chosen = columns(history, objectives)
     shown = panels(ax, (4.8, 1.2 + 1.6 * len(chosen)), rows=len(chosen))

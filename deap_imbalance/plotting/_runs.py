@@ -1,16 +1,18 @@
 """Pictures of repeated runs: hypervolume and attainment, on validation and held-out rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import moocore
 import numpy as np
+from deap.tools import Logbook
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from ..tools import History, reference_point
+from ..tools import History, check_history, reference_point
 from ._plane import STEPS, Plane, corners, on_rows, padded, row_names
 from ._style import (
     ABOVE,
@@ -191,15 +193,24 @@ def attainment_difference(
 def _named(runs: Runs) -> tuple[dict[str, list[History]], list[History]]:
     """Return the runs by name, and all in one list."""
     given = runs if isinstance(runs, Mapping) else {"": runs}
-    named = {name: [each] if isinstance(each, History) else [*each] for name, each in given.items()}
+    named = {name: _seeds(each) for name, each in given.items()}
     every = [run for each in named.values() for run in each]
-    if not every or not all(named.values()) or not all(isinstance(r, History) and r for r in every):
+    if not every or not all(named.values()) or not all(every):
         raise ValueError(
             "runs must be histories with a generation to draw, or lists of them by name"
         )
     if len({(run.objectives, tuple(np.sign(run.weights))) for run in every}) > 1:
         raise ValueError("runs that are drawn together need the same objectives")
     return named, every
+
+
+def _seeds(runs: Any) -> list[History]:
+    """Return one run or several as a list."""
+    is_one = isinstance(runs, History | Logbook) or not isinstance(runs, Iterable)
+    seeds = [runs] if is_one else list(runs)
+    for run in seeds:
+        check_history(run)
+    return seeds
 
 
 def _panels(

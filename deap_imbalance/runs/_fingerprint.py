@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from deap.base import Toolbox
 
-from .._peers import Peers
+from ..tools import Guard, PoolMeasure, unguarded
 from ._closures import Captured, read_values, steady_values, without_containers
 
 # They change how fast an estimator runs, or what it prints, and not what it learns.
@@ -75,7 +75,7 @@ def _operator(function: Any) -> Any:
     """
     arguments: list[Any] = []
     options: dict[str, Any] = {}
-    core = function
+    core = function = unguarded(function)
     while isinstance(core, partial):
         arguments, options, core = [*core.args, *arguments], core.keywords | options, core.func
     if not is_ours(core):
@@ -116,7 +116,7 @@ def _describe(thing: Any, parents: tuple[int, ...], captured: Captured) -> Any:
         case set() | frozenset():
             return sorted((describe(item) for item in thing), key=json.dumps)
         case Mapping():
-            pairs = [pair for pair in thing.items() if not isinstance(pair[1], Peers)]
+            pairs = [pair for pair in thing.items() if not isinstance(pair[1], PoolMeasure)]
             return sorted(map(describe, pairs), key=json.dumps)
         case pd.DataFrame():
             return [[str(name), describe(column)] for name, column in thing.items()]
@@ -130,6 +130,8 @@ def _describe(thing: Any, parents: tuple[int, ...], captured: Captured) -> Any:
             return describe(thing.func)
         case partial():
             return describe([thing.func, thing.args, thing.keywords])
+        case Guard():  # It comes and goes by itself, and changes nothing in `evolve`.
+            return describe(thing.select)
         case types.MethodType():
             return [thing.__name__, describe(thing.__self__)]
         case types.ModuleType():

@@ -3,6 +3,7 @@
 import json
 import os
 import zipfile
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -51,7 +52,7 @@ class Snapshot:
             population=[position[id(survivor)] for survivor in run.population],
             archived=len(run.archive),
             hall=[position[id(entry)] for entry in entries],
-            history=History(run.history, run.history.objectives, run.history.weights),
+            history=copy(run.history),
             states=states.states,
         )
 
@@ -86,6 +87,7 @@ def _arrays(snapshot: Snapshot, toolbox: Toolbox, header: dict[str, Any]) -> dic
     state = header | {
         "objectives": history.objectives,
         "weights": history.weights,
+        "rows": history.rows,
         "generations": [[len(each.ranks), each.evaluations] for each in history],
         "held_out": [each.held_out for each in history],
         "stats": json.dumps([each.stats for each in history], default=_marked),
@@ -203,7 +205,7 @@ def _read(
 
 
 def _history(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> History:
-    history, start = History((), state["objectives"], state["weights"]), 0
+    history, start = History._stored(state), 0
     absent = [None] * len(state["generations"])
     fronts = [front and np.array(front, dtype=float) for front in state.get("held_out", absent)]
     stats = json.loads(state.get("stats", "null"), object_hook=_unmarked) or absent

@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 from scipy.stats import loguniform, uniform
 
 from .._checks import check_choice
+from ._foreign import clonable
 from ._ratio import ClassRatio
 from ._samplers import CLASSES, SAMPLER_TABLE, SAMPLERS, Resampler
-from ._space import Option
+from ._space import Option, Unexpanded
 
 _SUITED_COLUMNS = {"SMOTENC": "mixed", "SMOTEN": "categorical"}
 _MOST_NEIGHBOURS = 10
 
 
-class AnySampler:
-    """A choice among samplers, each with its ready space, as the value of a step in a space.
+class AnySampler(Unexpanded):
+    """A choice among samplers, each with its ready space, as a step's value or in its list.
 
     Its bounds are set when a search starts, from the training folds: no more neighbours
     than the rare class can give, and only sampling ratios that can be reached.
@@ -41,7 +42,7 @@ class AnySampler:
     """
 
     def __init__(self, samplers: Sequence[Any] | None = None) -> None:
-        self.samplers = samplers
+        self.samplers = clonable(samplers)
 
     def __repr__(self) -> str:
         return f"AnySampler({'' if self.samplers is None else repr(self.samplers)})"

@@ -1,11 +1,12 @@
 """A mixed, conditional space of parameters, and genomes that are positions in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from scipy import stats
 
 from ._dimensions import Dimension, dimension
+from ._foreign import clonable
 
 # The name of the choice among a list of dicts, which sets no parameter itself.
 _BRANCH = ""
@@ -32,12 +33,16 @@ class Option:
     """
 
     def __init__(self, value: Any, /, **space: Any) -> None:
-        self.value = value
-        self.space = space
+        self.value = clonable(value)
+        self.space = clonable(space)
 
     def __repr__(self) -> str:
         parameters = [f"{name}={_describe(values)}" for name, values in self.space.items()]
         return f"Option({', '.join([repr(self.value), *parameters])})"
+
+
+class Unexpanded:
+    """Stands for several options, which depend on the table."""
 
 
 class Space:
@@ -52,6 +57,8 @@ class Space:
         From ``step__parameter`` to a list, a range or a SciPy distribution, as in
         scikit-learn's searches. A list may hold `Option` items. A list of dicts is a
         choice among them.
+    expand : callable, optional
+        Turns an `AnySampler`, wherever it stands, into its options for the table at hand.
 
     Attributes
     ----------
@@ -71,21 +78,30 @@ class Space:
     True
     """
 
-    def __init__(self, space: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> None:
+    def __init__(
+        self,
+        space: Mapping[str, Any] | Sequence[Mapping[str, Any]],
+        expand: Callable[[Any], list[Option]] | None = None,
+    ) -> None:
         self.dimensions: list[Dimension] = []
         # For each gene that is a choice among options: the genes that each slot brings.
         self._brings: dict[int, dict[int, list[int]]] = {}
-        branches = branches_of(space)
+        branches = _branches_of(space)
         if len(branches) == 1:
-            self._roots = self._add_all(branches[0], "")
+            self._roots = self._add_all(branches[0], "", expand)
         else:
-            self._roots = [self._add(_BRANCH, [Option(None, **branch) for branch in branches])]
+            options = [Option(None, **branch) for branch in branches]
+            self._roots = [self._add(_BRANCH, options, expand)]
 
     def active(self, genome: Sequence[float]) -> Iterator[int]:
         """Yield the indices of the genes that count, each choice before what it brings.
 
         A gene is read only after its index is yielded, so a caller may set it meanwhile.
         """
+        if len(genome) < len(self.dimensions):
+            raise ValueError(
+                f"a genome of this space has {len(self.dimensions)} genes, not {len(genome)}"
+            )
         waiting = self._roots[::-1]
         while waiting:
             gene = waiting.pop()
@@ -112,12 +128,12 @@ class Space:
         parameters = [f"{d.name!r}: {_describe(d.values)}" for d in self.dimensions]
         return f"Space({', '.join(parameters)})"
 
-    def _add_all(self, space: Mapping[str, Any], prefix: str) -> list[int]:
+    def _add_all(self, space: Mapping[str, Any], prefix: str, expand: Any) -> list[int]:
         # Sorted, so that the order in which a dict was written changes no result.
-        return [self._add(prefix + name, space[name]) for name in sorted(space)]
+        return [self._add(prefix + name, space[name], expand) for name in sorted(space)]
 
-    def _add(self, name: str, values: Any) -> int:
-        new = dimension(name, values)
+    def _add(self, name: str, values: Any, expand: Any) -> int:
+        new = dimension(name, _expanded(name, values, expand))
         for gene, known in enumerate(self.dimensions):
             if known.name == name and _same(known.values, new.values):
                 return gene
@@ -127,11 +143,28 @@ class Space:
             prefix = "" if name == _BRANCH else f"{name}__"
             for slot, item in enumerate(new.values):
                 if isinstance(item, Option):
-                    self._brings.setdefault(gene, {})[slot] = self._add_all(item.space, prefix)
+                    brought = self._add_all(item.space, prefix, expand)
+                    self._brings.setdefault(gene, {})[slot] = brought
         return gene
 
 
-def branches_of(space: Any) -> list[Mapping[str, Any]]:
+def _expanded(name: str, values: Any, expand: Any) -> Any:
+    """Return a parameter's values with each `AnySampler` replaced by its options."""
+    items = [values] if isinstance(values, Unexpanded) else values
+    if not isinstance(items, list | tuple):
+        return values
+    expanded = []
+    for item in items:
+        if not isinstance(item, Unexpanded):
+            expanded.append(item)
+        elif expand is None:
+            raise TypeError(f"{item!r} in {name!r} needs a table; use its .options(y).")
+        else:
+            expanded += expand(item)
+    return expanded
+
+
+def _branches_of(space: Any) -> list[Mapping[str, Any]]:
     """Return a space as a list of dicts, or say what is wrong with its form."""
     branches = list(space) if isinstance(space, list | tuple) else [space]
     if not branches or not all(isinstance(branch, Mapping) for branch in branches):

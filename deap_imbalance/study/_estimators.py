@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from .._checks import check_positive
 from ..runs import fingerprint
+from ..spaces import clonable
 from . import _store
 from ._baselines import baseline
 from ._cell import Cell, CellRunner
@@ -118,4 +119,4 @@ def _estimators(methods: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:
     for name, estimator in found.items():
         if isinstance(estimator, type) or not hasattr(estimator, "fit"):
             raise TypeError(f"method {name!r} must be a classifier instance, not {estimator!r}")
-    return found
+    return clonable(found)

@@ -95,11 +95,12 @@ def as_plain(history: History) -> dict[str, Any]:
         for generation in history
     ]
     weights = list(map(float, history.weights))
-    return {"objectives": history.objectives, "weights": weights, "generations": generations}
+    axes = {"objectives": history.objectives, "weights": weights, "rows": history.rows}
+    return axes | {"generations": generations}
 
 
 def _history(plain: dict[str, Any]) -> History:
-    history = History((), plain["objectives"], plain["weights"])
+    history = History._stored(plain)
     for number, each in enumerate(plain["generations"]):
         values, ranks = np.array(each["values"]), np.array(each["ranks"])
         held_out = each["held_out"] and np.array(each["held_out"])

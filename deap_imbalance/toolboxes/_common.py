@@ -1,6 +1,6 @@
 """The aliases that all our toolboxes share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,19 +8,10 @@ import numpy as np
 from deap.base import Toolbox
 from deap.tools import initRepeat
 
-from ..base import Individual
 from ..data import TrainingSet
 from ..parallel import batch_map
-from ..tools import rescored, selNSGA2, selRankTournament
-
-
-def clone(individual: Any) -> Any:
-    """Copy an individual whose genes are immutable, at a fraction of the cost of ``deepcopy``."""
-    twin = list.__new__(type(individual))
-    twin.extend(individual)
-    twin.__dict__ = individual.__dict__.copy()
-    twin.fitness = individual.fitness.__deepcopy__({})
-    return twin
+from ..tools import guard_selection, rescored, selNSGA2, selRankTournament
+from ._individuals import GuardingClone
 
 
 def data_inputs(training: TrainingSet) -> dict[str, Any]:
@@ -37,31 +28,35 @@ def data_inputs(training: TrainingSet) -> dict[str, Any]:
 
 def new_toolbox(
     *,
-    individual: Callable[[], Individual],
+    individual: Callable[[], Any],
+    decode: Callable[[Any], Any],
     evaluate: Callable[[Any], tuple[float, ...]],
+    key: Callable[[Any], Hashable],
     objective_names: Sequence[str],
     inputs: dict[str, Any],
     rescore: Callable[[Any], None] | None = None,
-    weights: Sequence[float] | None = None,
+    select: Callable[..., list[Any]] = selNSGA2,
 ) -> Toolbox:
-    """Return a toolbox for flat genomes of JSON values, with NSGA-II selection.
+    """Return a toolbox for flat genomes of JSON values.
 
-    The caller adds ``mate``, ``mutate``, ``key``, ``combine`` and ``held_out``. `inputs` names
-    everything that `evaluate` depends on; a checkpoint refuses to continue if one has changed.
+    The caller adds ``mate``, ``mutate``, ``combine`` and ``held_out``. `inputs` names everything
+    that `evaluate` depends on; a checkpoint refuses to continue if one has changed.
     """
     toolbox = Toolbox()
     toolbox.objective_names = tuple(objective_names)
     toolbox.inputs = inputs
     toolbox.register("individual", individual)
     toolbox.register("population", initRepeat, list, toolbox.individual)
-    toolbox.register("clone", clone)
+    toolbox.register("clone", GuardingClone(toolbox))
     toolbox.register("map", batch_map)
     # Not by register, which adds a name: SCOOP keeps a quick named function on one worker.
     toolbox.evaluate = partial(evaluate)
+    toolbox.register("key", key)
     toolbox.register("select_parents", selRankTournament, tournsize=3)
-    toolbox.register("select", selNSGA2 if rescore is None else rescored(selNSGA2, rescore))
+    toolbox.register("select", select if rescore is None else rescored(select, rescore))
     if rescore is not None:
         toolbox.register("rescore", rescore)
+    guard_selection(toolbox)
     toolbox.register("encode", list)
-    toolbox.register("decode", Individual, n_objectives=len(objective_names), weights=weights)
+    toolbox.register("decode", decode)
     return toolbox

@@ -1,16 +1,17 @@
-"""What fits any genome: selection, duplicates, objectives and history."""
+"""Selection, duplicates, objectives and history for any genome; operators for balanced samples."""
 
 from ..metrics import Objective
+from ._guarding import Guard, guard_selection, may_draw, rescored, unguarded
 from ._held_out import HeldOutScorer
 from ._history import Evolution, Generation, History
-from ._indicators import reference_point
-from ._objectives import Objectives, assign, evaluation_of
+from ._indicators import check_history, reference_point
+from ._objectives import Objectives, PoolMeasure, assign, evaluation_of
 from ._random import RandomStates, States, as_seed
+from ._recording import Recorder, new_history, record
+from ._samples import cxClassSegments, initBalancedSample, mutBalancedSegment
 from ._selection import (
     crowding_distances,
-    may_draw,
     pareto_ranks,
-    rescored,
     selNSGA2,
     selRankTournament,
     unique,
@@ -24,6 +25,11 @@ __all__ = [
     "History",
     "Objective",
     "Objectives",
+    "Recorder",
+    "cxClassSegments",
+    "guard_selection",
+    "initBalancedSample",
+    "mutBalancedSegment",
     "reference_point",
     "rescored",
     "selNSGA2",

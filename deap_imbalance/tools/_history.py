@@ -1,8 +1,8 @@
 """The record of a run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,8 @@ class History(list[Generation]):
     objectives : sequence of str
     weights : sequence of float, optional
         DEAP's fitness weights, negative for an objective that is minimised. All 1 by default.
+    rows : dict, optional
+        For an objective that is not measured on the validation rows, what a plot calls its rows.
 
     Examples
     --------
@@ -81,10 +83,19 @@ class History(list[Generation]):
         generations: Iterable[Generation] = (),
         objectives: Sequence[str] = (),
         weights: Sequence[float] | None = None,
+        *,
+        rows: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(generations)
         self.objectives = tuple(objectives)
         self.weights = (1.0,) * len(self.objectives) if weights is None else tuple(weights)
+        self.rows = dict(rows or {})
+
+    @classmethod
+    def _stored(cls, saved: Mapping[str, Any]) -> Self:
+        """Return an empty history with the objectives that a checkpoint or a study has saved."""
+        rows = saved.get("rows", {"pfc": ""})  # An older file does not say which rows PFC had.
+        return cls((), saved["objectives"], saved["weights"], rows=rows)
 
     def __repr__(self) -> str:
         return f"<History of {len(self)} generations on {', '.join(self.objectives)}>"

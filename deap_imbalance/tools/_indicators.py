@@ -25,6 +25,17 @@ def igd_plus(front: np.ndarray, targets: np.ndarray) -> float:
     return moocore.igd_plus(-front, ref=-targets)
 
 
+def check_history(history: Any) -> None:
+    """Tell whoever brings something else, such as a logbook, where a history comes from."""
+    if not hasattr(history, "objectives"):
+        kind = type(history).__name__
+        raise TypeError(
+            f"this needs a History, which holds each generation's front, not a {kind}. In DEAP's "
+            "loops pass stats=recorder, where recorder = deap_imbalance.tools.Recorder(toolbox), "
+            "and use recorder.history. An evolution has .history, and an estimator .history_"
+        )
+
+
 def reference_point(histories: Iterable[Any]) -> np.ndarray:
     """Return a reference point under which several runs' hypervolumes can be compared.
 
@@ -48,6 +59,8 @@ def reference_point(histories: Iterable[Any]) -> np.ndarray:
     [0.0, 21.0]
     """
     histories = list(histories)
+    for history in histories:
+        check_history(history)
     signs = np.sign(histories[0].weights)
     values = signs * np.concatenate([each.values for history in histories for each in history])
     finite = np.ma.masked_invalid(values)

@@ -1,14 +1,18 @@
 """From members' answers to objective values, including those that depend on the pool."""
 
+import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._peers import Peers, first_peers
-from ..base import Evaluation, Fitness
+from .._cohorts import Unscored
+from ..base import Evaluation, Fitness, adopt, score_together
 from ..metrics import Objective, as_objective, class_masks, count_confusions, pfc, pfc_within
 
 _stamp = attrgetter("fitness.wvalues")
@@ -16,22 +20,46 @@ _stamp = attrgetter("fitness.wvalues")
 
 def evaluation_of(individual: Any) -> Evaluation | None:
     """Return the evaluation behind an individual's fitness, if it is still known."""
-    fitness = individual.fitness
-    if isinstance(fitness, Fitness):
-        return fitness.evaluation
-    genes, evaluation = getattr(fitness, "remembered", (None, None))
-    return evaluation if genes == list(individual) else None
+    return getattr(individual.fitness, "evaluation", None)
 
 
 def assign(individual: Any, values: Sequence[float]) -> None:
-    """Set a fitness, keeping the evaluation even on one of DEAP's own, which would drop it."""
-    fitness = individual.fitness
+    """Set a fitness that the caller will rescore, keeping the evaluation on any kind of fitness."""
+    fitness = adopt(individual).fitness if isinstance(values, Evaluation) else individual.fitness
     if getattr(type(fitness), "values", None) is Fitness.values:
-        fitness._assign(values)  # It need not wait for its peers: the caller rescores.
-        return
-    if isinstance(values, Evaluation) and not isinstance(fitness, Fitness):
-        fitness.remembered = list(individual), values
-    fitness.values = values
+        fitness._assign(values)
+    else:
+        fitness.values = values
+
+
+@dataclass(frozen=True, eq=False)
+class PoolMeasure:
+    """The objectives of the pool. It is small, since it comes back from a worker with each task."""
+
+    pooled: list[tuple[int, Objective]]
+    labels: np.ndarray
+    masks: np.ndarray
+
+    @cached_property
+    def identity(self) -> tuple[Any, ...]:
+        """What the copies that come back from workers have in common."""
+        named = [(position, metric.name) for position, metric in self.pooled]
+        return *named, zlib.crc32(self.labels.data)
+
+    def __call__(self, evaluations: Sequence[Evaluation]) -> np.ndarray:
+        """Return members x objectives, with those of the pool measured among these members."""
+        values = np.fromiter(chain(*evaluations), float).reshape(len(evaluations), -1)
+        outputs = [evaluation.outputs for evaluation in evaluations]
+        for position, metric in self.pooled:
+            values[:, position] = self._of(metric, outputs)
+        return values
+
+    def _of(self, metric: Objective, outputs: Sequence[Any]) -> np.ndarray:
+        first = np.asarray(outputs[0])
+        if metric.function is pfc and (first.dtype, first.shape) == (bool, self.labels.shape):
+            return pfc_within(outputs, self.masks)
+        values = metric.function(np.array(outputs), self.labels.astype(np.int64))
+        return np.asarray(values, dtype=float)
 
 
 class Objectives:
@@ -92,9 +120,10 @@ class Objectives:
             for position, metric in enumerate(self._metrics)
             if metric.uses == "failures"
         ]
-        self._masks = class_masks(self._recoded(self._y))
+        labels = self._recoded(self._y).astype(np.min_scalar_type(self._n_classes))
+        self._masks = class_masks(labels)
+        self._measure = PoolMeasure(self.pooled, labels, self._masks)
         self._last_rescored: list[tuple[float, ...]] = []
-        self._peers = first_peers(self._refresh)
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last_rescored": []}
@@ -108,7 +137,7 @@ class Objectives:
         genomes: Sequence[Any] | None = None,
         shares: ArrayLike | None = None,
     ) -> list[Evaluation]:
-        """Score members by their answers. Objectives of the pool are 0 until `rescore`.
+        """Score members by their answers. An objective of the pool is 0 until it is assigned.
 
         Parameters
         ----------
@@ -119,7 +148,8 @@ class Objectives:
         validation : array-like of bool, of shape (members, rows) or (rows,), optional
             The rows that each member is scored on; all by default. PFC uses every row.
         genomes : sequence of individuals, optional
-            The members, for objectives that use the genome.
+            The members, for objectives that use the genome. One with a fitness of DEAP's own
+            is also made ready to keep its evaluation.
         shares : array-like, optional
             Another name for `probabilities`.
 
@@ -164,68 +194,59 @@ class Objectives:
             name = self.names[undefined.any(axis=1).argmax()]
             raise ValueError(f"the objective {name!r} gave NaN")
         truth = self._y.astype(codes.dtype)
-        evaluations = list(map(Evaluation, values.T.tolist(), (row != truth for row in codes)))
-        for evaluation in evaluations if self.pooled else ():
-            evaluation._peers = self._peers
-        return evaluations
+        for genome in () if genomes is None else genomes:
+            adopt(genome)
+        return list(map(self.evaluation, values.T.tolist(), (row != truth for row in codes)))
+
+    def evaluation(
+        self, values: Sequence[float], failures: np.ndarray | None, details: Any = None
+    ) -> Evaluation:
+        """Return one member's `Evaluation`, with the objectives of the pool marked as unscored."""
+        marked = list(values)
+        for position, _ in self.pooled:
+            marked[position] = Unscored(self._measure, marked[position])
+        return Evaluation(marked, failures, details, self.names)
 
     def rescore(self, pool: Sequence[Any], evaluate: Callable[[Any], Any] | None = None) -> None:
         """Refresh the objectives that depend on the pool, from the members' stored failures.
 
-        A member whose evaluation has no outputs, such as a candidate that raised, is left out.
+        A member without outputs keeps its values: a candidate that raised, or one that your own
+        ``evaluate`` gave a plain tuple.
 
         Parameters
         ----------
         pool : list of individuals
         evaluate : callable, optional
-            Recovers the evaluations that DEAP's own fitness classes drop in DEAP's own loops.
+            For the members that have no fitness yet.
         """
         as_many = len(pool) == len(self._last_rescored)
         if not self.pooled or (as_many and all(map(is_, map(_stamp, pool), self._last_rescored))):
             return
-        fitnesses, outputs = [], []
+        fitnesses = []
         for individual in pool:
-            evaluation = evaluation_of(individual)
-            if evaluation is None and evaluate is not None:
-                assign(individual, evaluation := evaluate(individual))
-            if not isinstance(evaluation, Evaluation):
-                raise ValueError(
-                    "rescoring needs the members' outputs: evaluate must return an Evaluation"
-                )
-            if evaluation.outputs is not None:
-                fitnesses.append(individual.fitness)
-                outputs.append(evaluation.outputs)
-        self._refresh(fitnesses, outputs)
-        peers = Peers(self._refresh, outputs)
-        for fitness in fitnesses:
-            if isinstance(fitness, Fitness):
-                fitness._peers = peers
+            fitness = individual.fitness
+            if getattr(fitness, "evaluation", None) is not None:
+                fitnesses.append(fitness)
+            elif evaluate is not None and not fitness.valid:
+                assign(individual, evaluate(individual))
+                fitnesses.append(fitness)
+        if not fitnesses:
+            self._refuse_zeros(pool)
+        score_together(fitnesses, self._measure)
         self._last_rescored = list(map(_stamp, pool))
 
     def among(self, evaluations: Sequence[Evaluation]) -> np.ndarray:
         """Return members x objectives, with those of the pool measured among these members."""
-        values = np.array(evaluations, dtype=float)
-        outputs = [evaluation.outputs for evaluation in evaluations]
-        for at, metric in self.pooled:
-            values[:, at] = self._of_pool(metric, outputs)
-        return values
+        return self._measure(evaluations)
 
-    def _refresh(self, fitnesses: Sequence[Any], outputs: Sequence[np.ndarray]) -> None:
-        """Score `fitnesses` in a pool whose `outputs` end with their own."""
-        for at, metric in self.pooled if fitnesses else ():
-            values = self._of_pool(metric, outputs).tolist()
-            for fitness, value in zip(
-                fitnesses, values[len(outputs) - len(fitnesses) :], strict=True
-            ):
-                # Through wvalues, since assigning values would replace the evaluation.
-                old = fitness.wvalues
-                fitness.wvalues = (*old[:at], value * fitness.weights[at], *old[at + 1 :])
-
-    def _of_pool(self, metric: Objective, outputs: Sequence[Any]) -> np.ndarray:
-        first = np.asarray(outputs[0])
-        if metric.function is pfc and (first.dtype, first.shape) == (bool, self._y.shape):
-            return pfc_within(outputs, self._masks)
-        return np.asarray(metric.function(np.array(outputs), self._recoded(self._y)), dtype=float)
+    def _refuse_zeros(self, pool: Sequence[Any]) -> None:
+        """Tell plain tuples that wait for a value from those with objectives of their own."""
+        for position, metric in self.pooled if len(pool) > 1 else ():
+            if all(each.fitness.values[position : position + 1] == (0,) for each in pool):
+                raise ValueError(
+                    f"{metric.name!r} is 0 for every member, and rescoring needs their outputs: "
+                    "evaluate must return an Evaluation"
+                )
 
     def _recoded(self, codes: np.ndarray) -> np.ndarray:
         return (codes == self._positive if self._n_classes == 2 else codes).astype(np.int64)

@@ -3,7 +3,6 @@
 import math
 import random
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -186,49 +185,3 @@ def unseen(
             seen.add(identity)
             fresh.append(individual)
     return fresh
-
-
-def rescored(select: Callable[..., list[Any]], rescore: Callable[[Any], Any]) -> Callable[..., Any]:
-    """Make a selector refresh PFC, for DEAP's own loops, which never do.
-
-    The pool is rescored before the choice and the chosen after it, so that logs are right too.
-
-    Parameters
-    ----------
-    select : callable
-    rescore : callable
-        ``toolbox.rescore``.
-
-    Returns
-    -------
-    callable
-        Unlike a function passed through ``toolbox.decorate``, it can be pickled.
-
-    Examples
-    --------
-    >>> from deap.tools import selSPEA2
-    >>> from deap_imbalance import data, toolboxes
-    >>> toolbox = toolboxes.balanced_samples(*data.load("spect"))
-    >>> toolbox.register("select", rescored(selSPEA2, toolbox.rescore))
-    """
-    return partial(_select_afresh, select, rescore)
-
-
-def may_draw(select: Callable[..., list[Any]]) -> bool:
-    """Whether a selector may use the global random states, as any but `selNSGA2` may."""
-    while isinstance(select, partial):
-        select = select.args[0] if select.func is _select_afresh else select.func
-    return select is not selNSGA2
-
-
-def _select_afresh(
-    select: Callable[..., list[Any]],
-    rescore: Callable[[Any], Any],
-    individuals: Sequence[Any],
-    *args: Any,
-    **options: Any,
-) -> list[Any]:
-    rescore(individuals)
-    chosen = select(individuals, *args, **options)
-    rescore(chosen)
-    return chosen

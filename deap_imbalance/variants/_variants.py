@@ -9,7 +9,7 @@ from deap.base import Toolbox
 from deap.tools import selRandom
 
 from .._checks import check_choice, check_count, check_rate
-from ..tools import rescored, selNSGA2
+from ..tools import guard_selection, rescored, selNSGA2, unguarded
 from ._cloning import clone
 from ._islands import selIslandParents, selIslandSurvivors
 from ._mating import (
@@ -33,6 +33,7 @@ def _with_selection(
     variant.register("select_parents", parents)
     rescore = getattr(toolbox, "rescore", None)
     variant.register("select", rescored(survivors, rescore) if rescore else survivors)
+    guard_selection(variant)
     if getattr(toolbox.clone, "func", None) is deepcopy:
         variant.register("clone", clone)
     return variant
@@ -198,7 +199,8 @@ def islands(toolbox: Toolbox, n_islands: int = 4, *, migration_rate: float = 0.2
             "the toolbox has no 'select'; register one, or try islands(nsga2(toolbox))"
         )
     parents = partial(selIslandParents, getattr(toolbox, "select_parents", selRandom))
-    survivors = partial(selIslandSurvivors, toolbox.select, migration_rate=float(migration_rate))
+    select = unguarded(toolbox.select)
+    survivors = partial(selIslandSurvivors, select, migration_rate=float(migration_rate))
     return _with_selection(
         toolbox,
         partial(parents, n_islands=int(n_islands)),

@@ -1,14 +1,16 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
-from deap_imbalance import plotting
+from deap_imbalance import data, evolve, plotting, toolboxes
 from deap_imbalance.metrics import METRICS
+from deap_imbalance.runs import Checkpoint, read_history
 from deap_imbalance.tools import Generation, History
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -139,7 +141,8 @@ def test_pyplot_and_the_global_style_are_left_alone():
 import sys, matplotlib
 style = lambda: {k: matplotlib.rcParams[k] for k in matplotlib.rcParams if k != "backend"}
 before = style()
-from deap_imbalance import plotting
+from deap_imbalance import data, evolve, plotting, toolboxes
+from deap_imbalance.runs import Checkpoint, read_history
 assert plotting.confusion_matrix([0, 1], [0, 1])._repr_png_().startswith(b"\\x89PNG")
 assert "matplotlib.pyplot" not in sys.modules and before == style()
 """
@@ -167,3 +170,18 @@ def test_long_titles_stay_inside_the_figure(draw, generations):
     for box in boxes:
         assert all(figure.bbox.contains(*corner) for corner in box.corners())
         assert box.count_overlaps(boxes) == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "rows"), [("balanced_samples", "all training"), ("block_partitions", "validation")]
+)
+def test_the_axis_of_pfc_names_the_rows_that_it_was_measured_on(make, rows, tmp_path):
+    toolbox = getattr(toolboxes, make)(*data.load("spect"))
+    run = evolve(toolbox, mu=3, ngen=0, random_state=0, checkpoint=Checkpoint(tmp_path))
+    for history in run.history, read_history(tmp_path):
+        assert plotting.front(history).axes[0].get_ylabel() == f"Diversity (PFC), {rows} rows"
+
+
+def test_an_older_folder_does_not_know_those_rows():
+    history = read_history(Path(__file__).parents[1] / "runs/format-2/mogasamp")
+    assert plotting.front(history).axes[0].get_ylabel() == "Diversity (PFC)"

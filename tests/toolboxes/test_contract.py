@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from deap import algorithms, base, tools
+from deap import algorithms, base, creator, tools
 from sklearn.naive_bayes import GaussianNB
 
 from deap_imbalance import data, evolve, toolboxes
@@ -86,6 +86,42 @@ def test_it_runs_in_a_stock_loop(make):
     population = toolbox.population(n=4)
     algorithms.eaMuPlusLambda(population, toolbox, 4, 4, 0.5, 0.5, ngen=2, verbose=False)
     assert len(population) == 4 and all(each.fitness.valid for each in population)
+
+
+def test_the_users_class_gives_the_same_run_and_is_kept_whole(make, tmp_path):
+    ours = run(make(), ngen=2)
+    weights = tuple(2 * weight for weight in ours.history.weights)
+    fitness = creator.meta_create("OwnFitness", base.Fitness, {"weights": weights})
+    own = creator.meta_create("Own", list, {"fitness": fitness, "strategy": list})
+    run(make(container=own), ngen=1, checkpoint=Checkpoint(tmp_path))
+    theirs = run(toolbox := make(container=own), ngen=2, checkpoint=Checkpoint(tmp_path))
+    assert theirs.history == ours.history
+    assert all(
+        type(each) is own and isinstance(each.fitness, fitness) for each in theirs.population
+    )
+    first = theirs.population[0]
+    for twin in toolbox.clone(first), pickle.loads(pickle.dumps(first)):
+        assert twin.fitness.values == first.fitness.values and twin.fitness.evaluation
+        assert twin.strategy == [] and twin.strategy is not first.strategy
+
+
+@pytest.mark.parametrize(
+    ("kind", "weights", "message"),
+    [
+        (list, (-1.0, -1.0), "these objectives need weights="),
+        (list, (1.0,), "these objectives need weights="),
+        (set, (1.0, 1.0), "must make a list with a fitness"),
+    ],
+)
+def test_a_class_that_does_not_fit_is_refused(make, kind, weights, message):
+    fitness = creator.meta_create("OddFitness", base.Fitness, {"weights": weights})
+    with pytest.raises((TypeError, ValueError), match=message):
+        make(container=creator.meta_create("Odd", kind, {"fitness": fitness}))
+
+
+def test_a_plain_population_knows_its_objectives_names(make):
+    toolbox = make()
+    assert toolbox.evaluate(toolbox.individual()).names == toolbox.objective_names
 
 
 def test_another_selector_runs_and_the_result_classifies_raw_rows(make):

@@ -180,11 +180,29 @@ def test_no_group_is_on_both_sides():
 
 def test_a_foreign_operator_may_leave_a_block_with_only_held_out_rows():
     toolbox = block_partitions(X, y)
-    partition = np.isin(toolbox.negative_rows, toolbox.validation_rows) * 5
-    assert np.isfinite(toolbox.evaluate(partition.tolist())).all()
+    partition = toolbox.individual()
+    apart = np.where(np.isin(toolbox.negative_rows, toolbox.validation_rows), 99, partition)
+    assert toolbox.evaluate(apart.tolist()) == toolbox.evaluate(partition)
+    assert (
+        toolbox.combine([apart.tolist()]).model.weights
+        == toolbox.combine([partition]).model.weights
+    )
 
 
-@pytest.mark.parametrize("genome", [[], [0, 1], [0.5] * (y == 0).sum()])
+def test_the_fitted_genes_are_those_that_a_fitness_depends_on():
+    doubled = np.vstack([X, X[:30]]), np.append(y, y[:30])
+    toolbox = block_partitions(*doubled, ddae=NO_LMNN)
+    partition = np.array(toolbox.individual())
+    assert len(partition) == (y == 0).sum() and set(partition) == set(range(toolbox.n_blocks))
+    mattering = []
+    for gene in range(len(partition)):
+        alone = np.where(np.arange(len(partition)) == gene, toolbox.n_blocks, partition)
+        if toolbox.evaluate(alone) != pytest.approx(toolbox.evaluate(partition), abs=1e-12):
+            mattering.append(gene)
+    assert mattering == toolbox.fitted_genes
+
+
+@pytest.mark.parametrize("genome", [[], [0, 1], [0.5] * (y == 0).sum(), [-1] * (y == 0).sum()])
 def test_a_malformed_genome_is_refused(genome):
     with pytest.raises(ValueError, match="a block for each negative row"):
         block_partitions(X, y).evaluate(genome)

@@ -8,6 +8,7 @@ import pytest
 from deap import algorithms, tools
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import Pipeline
+from imblearn.under_sampling import RandomUnderSampler
 from sklearn.datasets import make_classification
 from sklearn.model_selection import cross_val_predict
 from sklearn.naive_bayes import GaussianNB
@@ -132,3 +133,17 @@ def test_nominal_samplers_make_whole_categories(numbers, name):
     resampled, _ = model["sampler"].fit_resample(filled, y)
     assert len(resampled) > 90
     assert set(resampled["hue"]) == set(filled["hue"])
+
+
+def test_any_sampler_is_expanded_wherever_it_stands():
+    ready = AnySampler(["SMOTE", "TomekLinks"])
+    own = Option(RandomUnderSampler(), replacement=[False, True])
+    for space in {"sampler": [ready, own]}, [{"sampler": (own, ready)}, {"sampler": [own]}]:
+        toolbox = hyperparameters(X, y, space=space, cv=2)
+        population = toolbox.population(n=30)
+        tried = {type(toolbox.space.params(each)["sampler"]).__name__: each for each in population}
+        assert set(tried) == {"SMOTE", "TomekLinks", "RandomUnderSampler"}
+        assert "sampler__k_neighbors" in toolbox.space.params(tried["SMOTE"])
+        assert not any("error" in toolbox.evaluate(each).details for each in tried.values())
+    with pytest.raises(TypeError, match="needs a table"):
+        Space({"sampler": [ready]})

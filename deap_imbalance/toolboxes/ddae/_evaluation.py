@@ -88,7 +88,7 @@ class PartitionEvaluator:
             values[position] = float(np.mean(metric.function(votes != truth, truth * 1)))
             if np.isnan(values[position]):
                 raise ValueError(f"the objective {self.names[position]!r} gave NaN")
-        return Evaluation(values)
+        return Evaluation(values, names=self.names)
 
     def combine(self, individuals: Sequence[Sequence[int]]) -> FittedModel:
         """Refit every block on all its rows, and let them all vote."""
@@ -101,8 +101,11 @@ class PartitionEvaluator:
         blocks = [fit(np.frombuffer(chunk, np.intp)) for chunk in copies]
         counts = list(copies.values())
         if self._tune_weights:
-            positive_votes = sum(self._validate(each)[0].sum(axis=0) for each in individuals)
-            weights = midpoint_weights(np.divide(positive_votes, sum(counts)), self._truth)
+            positive_votes = voters = 0
+            for individual in individuals:
+                votes, _ = self._validate(individual)
+                positive_votes, voters = positive_votes + votes.sum(axis=0), voters + len(votes)
+            weights = midpoint_weights(np.divide(positive_votes, voters), self._truth)
         else:
             weights = self._settings.weights(
                 [block.confusion for block, n in zip(blocks, counts, strict=True) for _ in range(n)]
@@ -129,7 +132,8 @@ class PartitionEvaluator:
 
         def of_partition(individual: Sequence[int]) -> tuple[np.ndarray, Any]:
             chunks = [chunk[self._fitted_on[chunk]].tobytes() for chunk in self._chunks(individual)]
-            votes, confusions = zip(*map(of_block, chunks), strict=True)
+            # A block of held-out rows alone would call every row positive, and pass for diverse.
+            votes, confusions = zip(*map(of_block, filter(None, chunks)), strict=True)
             return np.array(votes), confusions
 
         return of_partition
@@ -137,9 +141,10 @@ class PartitionEvaluator:
     def _chunks(self, individual: Sequence[int]) -> list[np.ndarray]:
         """Return each block's genes, in an order that does not depend on the blocks' numbers."""
         partition = np.asarray(individual)
-        if partition.shape != self._fitted_on.shape or partition.dtype.kind not in "iu":
+        fits = partition.shape == self._fitted_on.shape and partition.dtype.kind in "iu"
+        if not fits or partition.min() < 0:
             raise ValueError(
-                f"a partition must be {len(self._fitted_on)} whole numbers: "
-                "a block for each negative row"
+                f"a partition must be {len(self._fitted_on)} whole numbers from 0: "
+                "a block for each negative row in toolbox.negative_rows"
             )
         return sorted(chunks_of(partition), key=lambda chunk: chunk[0])

@@ -1,8 +1,8 @@
 """DDAE's genome: a partition of the negative rows into blocks.
 
-A genome has a gene for each negative row, in the table's order, which holds the number of its
-block. Block sizes differ by at most one. So do their shares of each stratum, if the rows have
-strata: the toolbox's two are the rows that blocks are fitted on, and those held out.
+A genome has a gene for each negative row that is no copy, in the table's order, which holds the
+number of its block. Under our operators, block sizes differ by at most one. So do their shares of
+each stratum: the toolbox's two are the rows that blocks are fitted on, and those held out.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,11 +14,12 @@ import numpy as np
 from deap.base import Toolbox
 
 from ..._checks import check_positive
-from ...base import Individual
+from ...base import adopt
 from ...data import prepare, split
 from ...learners.ddae import DDAEClassifier, settings_for
 from ...tools import Objective, as_seed
 from .._common import data_inputs, new_toolbox
+from .._individuals import Container, individual_maker
 from ._evaluation import PartitionEvaluator
 
 
@@ -40,13 +41,13 @@ def initPartition(
 
     Examples
     --------
-    >>> sorted(initPartition(Individual, 7, 3))
+    >>> sorted(initPartition(list, 7, 3))
     [0, 0, 0, 1, 1, 2, 2]
     """
     order = np.concatenate([np.random.permutation(rows) for rows in _rows_of(strata, n_rows)])
     partition = np.empty(n_rows, dtype=int)
     partition[order] = np.arange(n_rows) % n_blocks
-    return container(partition.tolist())
+    return adopt(container(partition.tolist()))
 
 
 def cxWholeBlocks(ind1: Any, ind2: Any, strata: np.ndarray | None = None) -> tuple[Any, Any]:
@@ -144,6 +145,7 @@ def block_partitions(
     keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
+    container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves which negative rows share a block in DDAE.
@@ -177,14 +179,17 @@ def block_partitions(
         Whole groups are then held out.
     positive : label, optional
         The rare class. By default it is that of `ddae`, or else found by count.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Chooses the held-out rows.
 
     Returns
     -------
     deap.base.Toolbox
-        Beside the aliases it has ``negative_rows``, the row that each gene stands for, and
-        ``validation_rows``.
+        Beside the aliases it has ``negative_rows``, the row that each gene stands for;
+        ``fitted_genes``, the positions of the genes that a fitness depends on; ``n_blocks``; and
+        ``validation_rows``. Any whole numbers from 0, one for each gene, are a valid partition.
 
     Examples
     --------
@@ -224,21 +229,23 @@ def block_partitions(
     evaluator = PartitionEvaluator(
         training, held_out, settings, objectives, tune_weights=tune_weights, cache_size=cache_size
     )
-    container = partial(Individual, n_objectives=len(evaluator.names), weights=evaluator.weights)
+    container = individual_maker(container, evaluator.weights)
     inputs = {"ddae": ddae, "objectives": objectives, "tune_weights": tune_weights}
     toolbox = new_toolbox(
         individual=partial(initPartition, container, len(strata), settings.n_blocks, strata),
+        decode=container,
         evaluate=evaluator,
+        key=_key,
         objective_names=evaluator.names,
-        weights=evaluator.weights,
         inputs=data_inputs(table) | inputs | {"validation rows": validation_rows},
     )
     toolbox.negative_rows = row_numbers[negative_rows]
+    toolbox.fitted_genes = np.flatnonzero(~strata).tolist()
+    toolbox.n_blocks = settings.n_blocks
     toolbox.validation_rows = row_numbers[validation_rows]
     toolbox.memory = _memory(training.X.shape, len(strata), settings.n_blocks, len(validation_rows))
     toolbox.register("mate", cxWholeBlocks, strata=strata)
     toolbox.register("mutate", mutSwapRows, strata=strata)
-    toolbox.register("key", _key)
     toolbox.register("combine", evaluator.combine)
     toolbox.register("held_out", evaluator.on_rows)
     return toolbox

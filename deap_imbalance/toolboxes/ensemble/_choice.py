@@ -21,7 +21,7 @@ def choose_members(individuals: Sequence[Any], k: int, y: np.ndarray) -> list[An
     evaluations = [evaluation_of(individuals[n]) for n in shortlist]
     failures = [each.outputs for each in evaluations if each is not None]
     if len(failures) < len(shortlist):
-        raise ValueError("choosing needs the members' outputs; rescore them first")
+        raise ValueError("choosing needs the members' outputs, which `evaluate` returns")
     credits = np.mean(list(pair_credits(np.array(failures), y)), axis=0)
     chosen = [0]
     while len(chosen) < min(k, len(shortlist)):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ...base import adopt
 from ...learners.ensemble import SCALINGS, Recipe
 
 # The chances of the learners that are fitted on under-samples.
@@ -52,7 +53,7 @@ def initRecipe(
     10
     """
     uses = np.random.random(n_features) < random.choice(_FEATURE_SHARES)
-    return _renewed(container([*_settings(learners, views).values(), 0, *uses.tolist()]))
+    return _renewed(adopt(container([*_settings(learners, views).values(), 0, *uses.tolist()])))
 
 
 def cxRecipes(ind1: Any, ind2: Any) -> tuple[Any, Any]:

@@ -10,12 +10,12 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import check_array, check_consistent_length
 
 from ..._checks import check_count
-from ...base import Individual
 from ...data import prepare
 from ...learners.ensemble import LEARNERS, CrossFitter
 from ...tools import Objective, Objectives, as_seed
 from .._common import data_inputs, new_toolbox
 from .._held_out import HeldOutEvaluator
+from .._individuals import Container, individual_maker
 from .._thresholds import Threshold, check_threshold
 from ._choice import choose_members
 from ._evaluation import Evaluator
@@ -45,6 +45,7 @@ def ensemble_members(
     sample_weight: Any = None,
     positive: Any = None,
     edition: int = 2,
+    container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves recipes for SVMs, forests, linear models and boosted trees.
@@ -79,6 +80,8 @@ def ensemble_members(
     edition : {1, 2}, default=2
         1 is the method of run folders in format 1: SVMs and forests on the plainly encoded table,
         with equal weights.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Deals the groups, and draws the rows on which a large table is scored.
 
@@ -125,16 +128,17 @@ def ensemble_members(
     scoring = Objectives(objectives, fitter.truth, positive=schema.positive)
     counted = np.ones(rows, bool) if weights is None else counted
     evaluator = Evaluator(fitter, scoring, schema, counted, stacks=is_current)
-    container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
+    container = individual_maker(container, scoring.weights)
     choices = gene_choices(training, own) if is_current else {}
     inputs = {"objectives": objectives, "folds": folds, "sample_size": sample_size, "seed": seed}
     inputs |= {"learners": learners, "sample_weight": weights, "edition": edition}
     toolbox = new_toolbox(
         individual=partial(initRecipe, container, width, **choices),
+        decode=container,
         evaluate=evaluator,
+        key=tuple,
         rescore=partial(scoring.rescore, evaluate=evaluator),
         objective_names=scoring.names,
-        weights=scoring.weights,
         inputs=data_inputs(training) | inputs,
     )
     # The three scalings, and the temporaries behind one; then the members' scores in a batch.
@@ -142,7 +146,6 @@ def ensemble_members(
     toolbox.register("mate", cxRecipes)
     toolbox.register("mutate", mutRecipe, **choices)
     toolbox.register("choose", choose_members, y=fitter.truth)
-    toolbox.register("key", tuple)
     toolbox.register("combine", evaluator.combine, threshold=threshold, cost_ratio=cost_ratio)
     toolbox.register("describe", evaluator.describe)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)

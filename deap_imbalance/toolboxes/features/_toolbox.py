@@ -17,12 +17,13 @@ from ...learners.features import Labels, Rows
 from ...tools import as_seed
 from .._common import data_inputs, new_toolbox
 from .._held_out import held_out_codes
+from .._individuals import Container, individual_maker
 from .._sizes import select_by_size
 from .._thresholds import check_threshold
 from ._operators import Operators
 from ._subsets import Subsets, training_rows
 
-_individual = partial(Individual, weights=(1.0, -1.0))
+_OBJECTIVES, _WEIGHTS = ("merit", "size"), (1.0, -1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,7 @@ class _Evaluator:
         if not 0 < len(usable) == len(subset):  # A user's operator may have made it.
             raise ValueError(f"a subset lists different usable columns by position, not {subset}")
         if self.held_out is None:
-            return Evaluation((self.rows.merit(subset), len(subset)))
+            return Evaluation((self.rows.merit(subset), len(subset)), names=_OBJECTIVES)
         Z, labels = self.held_out
         return Evaluation((labels.merit(self.rows.fit(subset)(Z)), len(subset)))
 
@@ -55,6 +56,7 @@ def feature_subsets(
     keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
+    container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves subsets of the columns, for a high merit at a small size.
@@ -83,6 +85,8 @@ def feature_subsets(
         Each group stays within one fold.
     positive : label, optional
         By default the rarest class.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Deals the folds, and draws the rows of a large table.
 
@@ -111,36 +115,42 @@ def feature_subsets(
     rows = training_rows(training, estimator, cv, seed := as_seed(random_state))
     subsets = Subsets(training, rows, threshold, cost_ratio)
     inputs = {"estimator": estimator, "max_features": max_features, "cv": cv, "seed": seed}
-    toolbox = _searching(rows, max_features, data_inputs(training) | inputs)
+    if container is None:  # With no count of objectives, which a checkpoint would call a change.
+        container = partial(Individual, weights=_WEIGHTS)
+    else:
+        container = individual_maker(container, _WEIGHTS)
+    toolbox = _searching(rows, max_features, container, data_inputs(training) | inputs)
     toolbox.register("combine", subsets.combine)
     toolbox.register("describe", subsets.describe)
     toolbox.register("held_out", _held_out, rows, training.schema)
-    toolbox.register("folds", _folds, rows, max_features)
+    toolbox.register("folds", _folds, rows, max_features, container)
     toolbox.register("validate", subsets.validate)
     return toolbox
 
 
-def _searching(rows: Rows, max_features: int, inputs: dict[str, Any]) -> Toolbox:
+def _searching(
+    rows: Rows, max_features: int, container: Container, inputs: dict[str, Any]
+) -> Toolbox:
     operators = Operators(rows, max_features)
     toolbox = new_toolbox(
-        individual=partial(operators.individual, _individual),
+        individual=partial(operators.individual, container),
+        decode=container,
         evaluate=_Evaluator(rows),
-        objective_names=("merit", "size"),
+        key=tuple,
+        select=select_by_size,
+        objective_names=_OBJECTIVES,
         inputs=inputs,
-        weights=(1.0, -1.0),
     )
     toolbox.register("mate", operators.mate)
     toolbox.register("mutate", operators.mutate)
     toolbox.register("screen", operators.screen)
     toolbox.register("select_parents", selRandom)
-    toolbox.register("select", select_by_size)
-    toolbox.register("key", tuple)
     toolbox.register("chances", getattr, operators, "chances")
     return toolbox
 
 
-def _folds(rows: Rows, max_features: int, count: int) -> Iterator[Toolbox]:
-    return (_searching(rows.take(~held), max_features, {}) for held in rows.folds(count))
+def _folds(rows: Rows, max_features: int, container: Container, count: int) -> Iterator[Toolbox]:
+    return (_searching(rows.take(~held), max_features, container, {}) for held in rows.folds(count))
 
 
 def _held_out(rows: Rows, schema: Schema, X: Any, y: Any) -> _Evaluator:

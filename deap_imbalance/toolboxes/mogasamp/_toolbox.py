@@ -1,13 +1,8 @@
-"""MOGASamp's genome: a balanced sample of the training rows.
-
-A genome is a list of row numbers, with one segment of the same size for each class, the rarest
-first. With two classes the segments are the minority half and the majority half.
-"""
+"""The toolbox of balanced samples, whose genome and operators are in `deap_imbalance.tools`."""
 
 import math
-import random
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -19,109 +14,27 @@ from sklearn.base import is_classifier
 
 from ..._checks import check_count, check_positive, check_rate
 from ..._compiled import compiled
-from ...base import Evaluation, Individual
+from ...base import Evaluation
 from ...data import Schema, TrainingSet, prepare, split
 from ...learners import FittedModel, LearnerTrainer, MajorityVote
 from ...learners.svm import SVMTrainer, single
 from ...parallel import Map, equal_batches
-from ...tools import Objective, Objectives, as_seed
+from ...tools import (
+    Objective,
+    Objectives,
+    as_seed,
+    cxClassSegments,
+    initBalancedSample,
+    mutBalancedSegment,
+)
 from .._common import data_inputs, new_toolbox
 from .._held_out import HeldOutEvaluator
+from .._individuals import Container, individual_maker
 from ._sharing import Share, shared_votes
 
 # With groups, the share of each class that no sample may draw from.
 _HELD_OUT_SHARE = 0.1
 _ROWS_AT_ONCE, _ANSWERS_AT_ONCE = 2**15, 2**22
-
-
-def initBalancedSample(
-    container: Callable[[list[int]], Any], class_rows: Sequence[np.ndarray], size: int
-) -> Any:
-    """Draw `size` rows of each class, without replacement.
-
-    Parameters
-    ----------
-    container : callable
-        Makes an individual from a list, as `Individual` and ``creator`` classes do.
-    class_rows : sequence of ndarray
-        The row numbers of each class, the rarest first.
-    size : int
-
-    Returns
-    -------
-    individual
-
-    Examples
-    --------
-    >>> sample = initBalancedSample(Individual, [np.arange(3), np.arange(3, 100)], 2)
-    >>> [row < 3 for row in sample]
-    [True, True, False, False]
-    """
-    drawn = [np.random.permutation(rows)[:size] for rows in class_rows]
-    return container(np.concatenate(drawn).tolist())
-
-
-def cxClassSegments(ind1: Any, ind2: Any, n_classes: int = 2) -> tuple[Any, Any]:
-    """Exchange whole class segments in place.
-
-    With two classes, each child has one parent's minority half and the other's majority half.
-    With more, a random choice of segments is exchanged: at least one, and never all.
-
-    Parameters
-    ----------
-    ind1, ind2 : individual
-    n_classes : int, default=2
-
-    Returns
-    -------
-    tuple of two individuals
-
-    Examples
-    --------
-    >>> cxClassSegments([0, 1, 10, 11], [1, 2, 20, 21])
-    ([0, 1, 20, 21], [1, 2, 10, 11])
-    """
-    size = len(ind1) // n_classes
-    exchanged = random.randrange(1, 2 ** (n_classes - 1)) if n_classes > 2 else 1
-    for number in range(1, n_classes):
-        if exchanged >> (number - 1) & 1:
-            segment = slice(number * size, (number + 1) * size)
-            ind1[segment], ind2[segment] = ind2[segment], ind1[segment]
-    return ind1, ind2
-
-
-def mutBalancedSegment(individual: Any, class_rows: Sequence[np.ndarray]) -> tuple[Any]:
-    """Replace a random stretch of the sample, in place, by other rows of the same classes.
-
-    Where a class has too few rows outside the sample, as many are replaced as it has.
-
-    Parameters
-    ----------
-    individual : individual
-    class_rows : sequence of ndarray
-        The row numbers of each class, in the order of the segments.
-
-    Returns
-    -------
-    tuple of one individual
-
-    Examples
-    --------
-    >>> (sample,) = mutBalancedSegment([0, 1, 10, 11], [np.arange(3), np.arange(3, 100)])
-    >>> sample != [0, 1, 10, 11], [row < 3 for row in sample]
-    (True, [True, True, False, False])
-    """
-    size = len(individual) // len(class_rows)
-    start, stop = sorted(random.sample(range(len(individual) + 1), 2))
-    for number, rows in enumerate(class_rows):
-        first, last = max(start, number * size), min(stop, (number + 1) * size)
-        if first < last:
-            inside = individual[number * size : (number + 1) * size]
-            taken = np.bincount(inside, minlength=rows.max() + 1)
-            outside = np.random.permutation(rows[taken[rows] == 0])
-            fresh = outside[: last - first].tolist()
-            individual[first : first + len(fresh)] = fresh
-    return (individual,)
 
 
 @compiled
@@ -266,6 +179,7 @@ def balanced_samples(
     keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
+    container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves balanced samples, as MOGASamp does.
@@ -298,13 +212,16 @@ def balanced_samples(
         accuracy is measured on them.
     positive : label, optional
         The class that wins a tied vote; by default the rarest.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Chooses the held-out groups and the scored rows.
 
     Returns
     -------
     deap.base.Toolbox
-        Beside the aliases it has ``class_rows``, the rows that each segment may hold.
+        Beside the aliases it has ``class_rows``, the rows that each segment may hold, and
+        ``class_size``, the length of a segment.
 
     Examples
     --------
@@ -340,22 +257,24 @@ def balanced_samples(
     evaluator = _Evaluator(
         trainer, scoring, schema, training.originals, held_out, validates, scored
     )
-    container = partial(Individual, n_objectives=len(scoring.names), weights=scoring.weights)
+    container = individual_maker(container, scoring.weights)
     inputs = {"learner": learner, "objectives": objectives, "sample_share": sample_share}
     inputs |= {"C": float(C), "gamma": gamma and float(gamma), "validation groups": held_out}
     toolbox = new_toolbox(
         individual=partial(initBalancedSample, container, class_rows, size),
+        decode=container,
         evaluate=evaluator,
+        key=frozenset,
         rescore=partial(scoring.rescore, evaluate=evaluator),
         objective_names=scoring.names,
-        weights=scoring.weights,
         inputs=data_inputs(training) | inputs | {"scored_rows": scored},
     )
-    toolbox.class_rows = class_rows
+    toolbox.class_rows, toolbox.class_size = class_rows, size
+    pool_rows = "all training rows" if scored is None else "all scored rows"
+    toolbox.objective_rows = {metric.name: pool_rows for _, metric in scoring.pooled}
     toolbox.memory = _memory(evaluator, size)
     toolbox.register("mate", cxClassSegments, n_classes=len(class_rows))
     toolbox.register("mutate", mutBalancedSegment, class_rows=class_rows)
-    toolbox.register("key", frozenset)
     toolbox.register("combine", evaluator.combine)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     return toolbox

@@ -7,15 +7,18 @@ from typing import Any
 from deap.base import Toolbox
 
 from ..._checks import check_count
-from ...base import Evaluation, Individual
+from ...base import Evaluation
 from ...data import prepare
 from ...learners.scorecard import MOST_RULES, BinnedRows, Rules
 from ...tools import as_seed
 from .._common import data_inputs, new_toolbox
+from .._individuals import Container, individual_maker
 from .._sizes import select_by_size
 from .._thresholds import Threshold, check_threshold
 from ._cards import Cards
 from ._operators import Operators, size
+
+_OBJECTIVES, _WEIGHTS = ("merit", "size"), (1.0, -1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class _Evaluator:
         # A user's operator may have made it.
         if not (0 < len(rules) <= MOST_RULES and {1, 2, 3}.issuperset(map(len, rules))):
             raise ValueError(f"a card has 1 to {MOST_RULES} rules of 1 to 3 conditions: {rules}")
-        return Evaluation((self.rows.merit(rules, self.held_out), size(rules)))
+        return Evaluation((self.rows.merit(rules, self.held_out), size(rules)), names=_OBJECTIVES)
 
 
 def scorecards(
@@ -42,6 +45,7 @@ def scorecards(
     keep_copies: bool = False,
     groups: Any = None,
     positive: Any = None,
+    container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves scorecards, for a high merit at a small size.
@@ -58,6 +62,8 @@ def scorecards(
         The most conditions in a card, up to 62.
     threshold, cost_ratio, keep_copies, groups, positive
         As for `ensemble_members`.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Deals the folds, and draws 10,000 rows of a class that has more.
 
@@ -86,39 +92,42 @@ def scorecards(
     cards = Cards(X, training, threshold, cost_ratio, as_seed(random_state))
     # The bins, since the data's digest does not tell a missing value from the median.
     inputs = data_inputs(training) | {"max_size": max_size, "rows": cards.rows.bins}
-    toolbox = _searching(cards.rows, max_size, inputs)
+    container = partial(_individual, container=individual_maker(container, _WEIGHTS))
+    toolbox = _searching(cards.rows, max_size, container, inputs)
     toolbox.register("combine", cards.combine)
     toolbox.register("describe", cards.describe)
     toolbox.register("held_out", _held_out, cards)
-    toolbox.register("folds", _folds, cards, max_size)
+    toolbox.register("folds", _folds, cards, max_size, container)
     toolbox.register("validate", cards.validate)
     return toolbox
 
 
-def _searching(rows: BinnedRows, max_size: int, inputs: dict[str, Any]) -> Toolbox:
+def _searching(
+    rows: BinnedRows, max_size: int, container: Container, inputs: dict[str, Any]
+) -> Toolbox:
     operators = Operators(rows.conditions.families, rows.relevance(), max_size)
     toolbox = new_toolbox(
-        individual=partial(operators.individual, _individual),
+        individual=partial(operators.individual, container),
+        decode=container,
         evaluate=_Evaluator(rows),
-        objective_names=("merit", "size"),
+        key=tuple,
+        select=select_by_size,
+        objective_names=_OBJECTIVES,
         inputs=inputs,
     )
     toolbox.register("mate", operators.mate)
     toolbox.register("mutate", operators.mutate)
     toolbox.register("select_parents", operators.select_parents)
-    toolbox.register("select", select_by_size)
-    toolbox.register("key", tuple)
-    toolbox.register("decode", _individual)
     return toolbox
 
 
-def _folds(cards: Cards, max_size: int, folds: int) -> list[Toolbox]:
-    return [_searching(rows, max_size, {}) for rows in cards.training_folds(folds)]
+def _folds(cards: Cards, max_size: int, container: Container, folds: int) -> list[Toolbox]:
+    return [_searching(rows, max_size, container, {}) for rows in cards.training_folds(folds)]
 
 
 def _held_out(cards: Cards, X: Any, y: Any) -> _Evaluator:
     return _Evaluator(cards.rows, cards.held_out(X, y))
 
 
-def _individual(rules: Any = ()) -> Individual:
-    return Individual(map(tuple, rules), weights=(1.0, -1.0))
+def _individual(rules: Any = (), *, container: Container) -> Any:
+    return container(map(tuple, rules))

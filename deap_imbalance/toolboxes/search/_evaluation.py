@@ -3,7 +3,7 @@
 import warnings
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -13,10 +13,10 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_validate
 
 from ..._provenance import one_line
-from ...base import Evaluation
+from ...base import Evaluation, adopt
 from ...data import Schema, Split, TableEncoder, take
 from ...spaces import Space
-from ...tools import Objectives, evaluation_of
+from ...tools import Objectives, RandomStates, evaluation_of
 from .._held_out import held_out_codes
 from . import _pipelines as pipelines
 from ._model import TunedModel, answers
@@ -56,6 +56,7 @@ class Candidates:
 
     def __call__(self, genome: Sequence[float]) -> Evaluation:
         """Cross-validate a genome; an error is a result like any other."""
+        adopt(genome)
         try:
             return self.cross_validate(genome)
         except Exception as error:
@@ -77,12 +78,13 @@ class Candidates:
 
     def failure(self, error: Exception) -> Evaluation:
         """Return the evaluation that records an error."""
-        return Evaluation((FAILED * self.signs).tolist(), details={"error": one_line(error)})
+        return self.pooled.evaluation(
+            (FAILED * self.signs).tolist(), None, {"error": one_line(error)}
+        )
 
     def build(self, genome: Sequence[float]) -> Any:
         """Return a genome's model, seeded and unfitted."""
-        seed = zlib.crc32(np.array([self.seed, *self.space.key(genome)], dtype="<f8").data) >> 1
-        model = pipelines.configured(self.estimator, self.space.params(genome), seed)
+        model = pipelines.configured(self.estimator, self.space.params(genome), self._seed(genome))
         model = pipelines.with_any_labels(model, self.schema.classes)
         return pipelines.with_encoding(model, self.X, self.schema.classes[self.y])
 
@@ -90,7 +92,17 @@ class Candidates:
         """Return a genome's model, fitted on every row."""
         params = pipelines.fit_params(model := self.build(genome), self.params)
         params = pipelines.routed(model, "fit", params) if pipelines.is_routing() else params
-        return model.fit(self.X.copy(), self.schema.classes[self.y], **params)
+        with self._own_draws(genome, model):
+            return model.fit(self.X.copy(), self.schema.classes[self.y], **params)
+
+    def _seed(self, genome: Sequence[float]) -> int:
+        return zlib.crc32(np.array([self.seed, *self.space.key(genome)], dtype="<f8").data) >> 1
+
+    def _own_draws(self, genome: Sequence[float], model: Any) -> AbstractContextManager[None]:
+        """Seed the global random states, but only where needed: threads must then take turns."""
+        if pipelines.may_draw_globally(model):
+            return RandomStates(self._seed(genome))
+        return nullcontext()
 
     def combine(self, genomes: Sequence[Sequence[float]]) -> TunedModel:
         """Fit each genome's model on every row. Several vote, without those that raised."""
@@ -133,7 +145,8 @@ class Candidates:
             # A category that lies within one fold says nothing about the user's new rows.
             warnings.filterwarnings("ignore", "column .* not seen in training")
             model, tables = self._encoded(genome)
-            folds = [self._test(model, *fold) for fold in zip(tables, self.splits, strict=True)]
+            with self._own_draws(genome, model):
+                folds = [self._test(model, *fold) for fold in zip(tables, self.splits, strict=True)]
         scores, outputs, runs = zip(*folds, strict=True)
         rows, predicted, probabilities = map(np.concatenate, zip(*outputs, strict=True))
         complete = [self._has_every_class(test) for _, test in self.splits]
@@ -155,9 +168,7 @@ class Candidates:
             else:
                 raise ValueError(f"the scorer {name!r} gives no finite mean of {column}")
         times = {name: [float(run[name][0]) for run in runs] for name in ("fit_time", "score_time")}
-        evaluation = Evaluation(values, predicted != self.y[rows], {"folds": table} | times)
-        evaluation._peers = self.pooled._peers if self.pooled.pooled else None
-        return evaluation
+        return self.pooled.evaluation(values, predicted != self.y[rows], {"folds": table} | times)
 
     def _has_every_class(self, rows: np.ndarray) -> bool:
         return len(np.unique(self.y[rows])) == len(self.schema.classes)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...base import adopt
 from ...spaces import Space
 from ...tools import unique
 
@@ -28,7 +29,8 @@ def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n:
     """
     shape = n, len(space.dimensions)
     strata = np.random.random(shape).argsort(axis=0)
-    return [container(genes) for genes in ((strata + np.random.random(shape)) / n).tolist()]
+    positions = (strata + np.random.random(shape)) / n
+    return [adopt(container(genes)) for genes in positions.tolist()]
 
 
 def cxParameters(ind1: Any, ind2: Any, space: Space) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from imblearn import FunctionSampler
 from imblearn.combine import SMOTEENN
 from imblearn.over_sampling import SMOTEN, SMOTENC
 from imblearn.pipeline import Pipeline
@@ -20,7 +21,7 @@ from sklearn.svm import SVC
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
 
 from ...data import TableEncoder
-from ...spaces import SAMPLERS, AnySampler
+from ...spaces import SAMPLERS, AnySampler, RebuiltSampler
 
 _ENCODERS = ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 # Left out of the default choice: each takes many times as long as a learner's fit.
@@ -56,6 +57,17 @@ def chain(steps: _Steps) -> Any:
 def is_sampler(step: Any) -> bool:
     """Tell whether a step resamples."""
     return hasattr(step, "fit_resample")
+
+
+def may_draw_globally(model: Any) -> bool:
+    """Tell whether a model has a sampler that may ignore its seed, or have none."""
+    for _, step in steps_of(model):
+        is_known = type(step).__module__.startswith(("imblearn.", "deap_imbalance."))
+        if isinstance(step, FunctionSampler | RebuiltSampler) or (
+            is_sampler(step) and not is_known
+        ):
+            return True
+    return False
 
 
 def configured(estimator: Any, params: Mapping[str, Any], seed: int) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from ...tools import evaluation_of, pareto_ranks
+from ...tools import pareto_ranks
 from ._evaluation import Candidates
 
 
@@ -16,8 +16,7 @@ def cv_results(
 
     `keys` maps each objective's name, in order, to what its columns' names end in.
     """
-    evaluations: list[Any] = [evaluation_of(individual) for individual in archive]
-    details = [evaluation.details for evaluation in evaluations]
+    details = [individual.fitness.evaluation.details for individual in archive]
     errors = [each.get("error") for each in details]
     working = np.array([error is None for error in errors])
     unknown, signs = [None] * len(candidates.splits), candidates.signs
@@ -33,7 +32,9 @@ def cv_results(
                 column.data[row], column.mask[row] = each[name], False
     results["params"] = params
 
-    means = np.where(working[:, None], np.array(evaluations), np.nan)
+    # From the fitnesses: an evaluation has no PFC, which comes with rescoring.
+    values = np.array([individual.fitness.values for individual in archive])
+    means = np.where(working[:, None], values, np.nan)
     for (name, key), mean, sign in zip(keys.items(), means.T, signs, strict=True):
         folds = [each["folds"][name] if "folds" in each else unknown for each in details]
         scores = np.array(folds, dtype=float)

@@ -12,11 +12,11 @@ from deap.base import Toolbox
 from scipy import sparse
 from sklearn.utils import check_consistent_length
 
-from ...base import Evaluation, Individual
 from ...data import Split, TrainingSet, originals, prepare
-from ...spaces import AnySampler, Space, branches_of, ready_name
-from ...tools import Objectives, as_seed, assign, evaluation_of
+from ...spaces import AnySampler, Space, clonable, ready_name
+from ...tools import Objectives, as_seed
 from .._common import data_inputs, new_toolbox
+from .._individuals import Container, individual_maker
 from ._evaluation import Candidates, error_of
 from ._folds import make_splits
 from ._model import as_given
@@ -36,6 +36,7 @@ def hyperparameters(
     params: Mapping[str, Any] | None = None,
     positive: Any = None,
     keep_copies: bool = False,
+    container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
     """Return the toolbox that evolves a pipeline's hyperparameters, its sampler among them.
@@ -61,6 +62,8 @@ def hyperparameters(
         Metadata such as ``sample_weight``, as `deap_imbalance.ParetoSearchCV.fit` takes it.
     positive : label, optional
         The class that recall and its kin are about; by default the rarest.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         With the genome, it seeds each step whose own ``random_state`` is None.
 
@@ -87,6 +90,7 @@ def hyperparameters(
         raise TypeError(f"estimator must be a scikit-learn classifier, not {estimator!r}")
     if hasattr(steps_of(estimator)[-1][1], "fit_resample"):
         raise TypeError("estimator must end in a classifier: make_pipeline(sampler, classifier)")
+    estimator, space = clonable(estimator), clonable(space)
     seed, params = as_seed(random_state), dict(params or {})
     X, training, own_inputs = _read(X, y, estimator, positive, groups)
     schema, y = training.schema, training.y
@@ -96,14 +100,14 @@ def hyperparameters(
     inputs |= data_inputs(training) | {"folds": splits, "seed": seed} | own_inputs
     params = params | ({"groups": groups} if groups is not None and is_routing() else {})
     candidates = Candidates(estimator, genes, X, y, schema, splits, objectives, params, seed)
-    weights = candidates.pooled.weights
-    container = partial(Individual, n_objectives=len(weights), weights=weights)
+    container = individual_maker(container, candidates.pooled.weights)
     toolbox = new_toolbox(
         individual=partial(_random_genome, container, genes),
+        decode=container,
         evaluate=candidates,
+        key=genes.key,
         rescore=partial(_rescore, candidates.pooled, candidates),
         objective_names=list(candidates.scorers),
-        weights=weights,
         inputs=inputs,
     )
     toolbox.space, toolbox.splits = genes, splits
@@ -111,7 +115,6 @@ def hyperparameters(
     toolbox.register("mate", cxParameters, space=genes)
     toolbox.register("mutate", mutParameters, space=genes)
     toolbox.register("screen", screen_children, space=genes, population=toolbox.population)
-    toolbox.register("key", genes.key)
     toolbox.register("held_out", candidates.held_out)
     toolbox.register("combine", candidates.combine)
     toolbox.register("describe", _describe, genes)
@@ -153,9 +156,8 @@ def _rescore(pooled: Objectives, candidates: Candidates, pool: Sequence[Any]) ->
         working = [candidates.signs * each.fitness.values for each in pool if not error_of(each)]
         worst = np.min([*working, np.zeros(len(pooled.names))], axis=0)
         for individual in failed:
-            details = getattr(evaluation_of(individual), "details", None)
-            values = candidates.signs * (1.001 * worst - 0.001)
-            assign(individual, Evaluation(values.tolist(), details=details))
+            below = np.abs(individual.fitness.weights) * (1.001 * worst - 0.001)
+            individual.fitness.wvalues = tuple(below.tolist())
 
 
 def _fit_space(space: Any, estimator: Any, training: TrainingSet, splits: list[Split]) -> Space:
@@ -167,9 +169,5 @@ def _fit_space(space: Any, estimator: Any, training: TrainingSet, splits: list[S
     kinds = {values is None for values in training.schema.encoder.categories_ if values != []}
     columns = "mixed" if len(kinds) > 1 else "numeric" if True in kinds else "categorical"
 
-    def fitted(values: Any) -> Any:
-        if isinstance(values, AnySampler):
-            return values.options(training.y, splits=splits, columns=columns)
-        return values
-
-    return Space([{name: fitted(v) for name, v in part.items()} for part in branches_of(space)])
+    expand = partial(AnySampler.options, y=training.y, splits=splits, columns=columns)
+    return Space(space, expand)
