@@ -25,6 +25,7 @@ nav:
       - ddae.md
       - search.md
   - Research:
+      - deap.md
       - variants.md
       - extending.md
       - studies.md
