@@ -5,7 +5,7 @@ one joins a `Cohort`, and looks its value up there when it is first read.
 """
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, NoReturn, Protocol, Self
 from weakref import WeakValueDictionary
@@ -18,10 +18,18 @@ class Measure(Protocol):
 
     @property
     def identity(self) -> Hashable:
-        """What the copies that come back from workers have in common."""
+        """What its copies from workers have in common, and no other toolbox's measure has."""
 
     def __call__(self, evaluations: Sequence[Any]) -> np.ndarray:
         """Return members x objectives."""
+
+
+def _still_unscored(operation: Callable[..., Any]) -> Any:
+    def method(self: "Unscored", *other: Any) -> Any:
+        result = operation(self, *other)
+        return result if result is NotImplemented else Unscored(self.measure, result)
+
+    return method
 
 
 class Unscored(float):
@@ -40,10 +48,24 @@ class Unscored(float):
     def __mul__(self, weight: float) -> NoReturn:
         # DEAP's fitness does this with what it is assigned, and would keep the 0 for good.
         raise ValueError(
-            "PFC is measured among a population, from outputs that a plain tuple or DEAP's own "
-            "Fitness would drop. Assign what `evaluate` returns as it is, to a fitness made by: "
-            'creator.create("Fitness", deap_imbalance.Fitness, weights=...)'
+            "PFC is not known until it is measured among a population, from outputs that a plain "
+            "tuple or DEAP's own Fitness would drop. Assign what `evaluate` returns as it is, to a "
+            'fitness made by: creator.create("Fitness", deap_imbalance.Fitness, weights=...)'
         )
+
+    # A penalty or a weighted sum that is made from it is no better known.
+    __add__, __radd__ = _still_unscored(float.__add__), _still_unscored(float.__radd__)
+    __sub__, __rsub__ = _still_unscored(float.__sub__), _still_unscored(float.__rsub__)
+    __rmul__, __truediv__ = _still_unscored(float.__rmul__), _still_unscored(float.__truediv__)
+    __neg__ = _still_unscored(float.__neg__)
+
+
+def measure_of(values: Sequence[float]) -> Measure | None:
+    """Return what measures the values that are still unscored, if there are any."""
+    for value in values:
+        if isinstance(value, Unscored):
+            return value.measure
+    return None
 
 
 class Cohort:
@@ -77,12 +99,13 @@ _latest: WeakValueDictionary[Hashable, Cohort] = WeakValueDictionary()
 def open_cohort(measure: Measure, parents: Cohort | None) -> Cohort:
     """Return the cohort that a newly evaluated child of `parents`, or of nobody, belongs to."""
     if parents is not None and parents.measure.identity != measure.identity:
-        parents = None  # They were scored on another table.
+        parents = None  # Another toolbox scored them.
     if parents is not None and parents.parents is not None:
         warnings.warn(
-            "these offspring come from individuals that the toolbox never selected, so PFC is "
-            "measured among an earlier population; select with `toolbox.select`, after "
-            "`deap_imbalance.tools.guard_selection(toolbox)` if the toolbox is your own",
+            "these offspring come from individuals that the toolbox has not selected, so PFC is "
+            "measured among an earlier population. Unless they are trials of a local search, "
+            "select with `toolbox.select`, after `deap_imbalance.tools.guard_selection(toolbox)` "
+            "if the toolbox is your own",
             RuntimeWarning,
             stacklevel=3,
         )

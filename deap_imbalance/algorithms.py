@@ -24,6 +24,7 @@ from .tools import (
     may_draw,
     new_history,
     record,
+    rescore_of,
     unguarded,
     unseen,
     weighted_values,
@@ -149,7 +150,7 @@ def evolve(
     patience = max(_IDLE_GENERATIONS, _IDLE_CHILDREN // lambda_) if ngen is None else None
     states = RandomStates(random.getrandbits(63) if seed is None else seed)
     deadline = time.monotonic() + (time_budget or np.inf)
-    rescore = getattr(toolbox, "rescore", lambda pool: None)
+    rescore = rescore_of(toolbox)
     select_parents = getattr(toolbox, "select_parents", selRandom)
 
     def breed() -> list[Any]:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from deap import base
 
-from ._cohorts import Cohort, Measure, Unscored, open_cohort
+from ._cohorts import Cohort, Measure, measure_of, open_cohort
 
 __all__ = ["Evaluation", "Fitness", "Individual"]
 
@@ -90,7 +90,7 @@ class Fitness(base.Fitness):
             return ()
         if self._cohort.parents is None and len(self._cohort.members) == 1:
             message = "a lone individual has a PFC of 0; evaluate a population before reading any"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
         return tuple(map(mul, self._cohort.scores[self._member], self.weights))
 
     @property
@@ -100,15 +100,17 @@ class Fitness(base.Fitness):
 
     @values.setter
     def values(self, values: Sequence[float]) -> None:
-        is_child = self.evaluation is None
+        earlier: Any = self.evaluation
         self._assign(values)
-        unscored = [value for value in self.evaluation or () if isinstance(value, Unscored)]
-        if self.evaluation is None or not unscored:
+        evaluation: Any = self.evaluation
+        if evaluation is None or (measure := measure_of(evaluation)) is None:
             return
-        self._cohort = open_cohort(unscored[0].measure, self._cohort if is_child else None)
-        if self.evaluation.outputs is not None:
+        # One that is only evaluated again is no child of its population.
+        is_repeat = earlier is not None and np.array_equal(earlier.outputs, evaluation.outputs)
+        self._cohort = open_cohort(measure, None if is_repeat else self._cohort)
+        if evaluation.outputs is not None:
             self._member = object()
-            self._cohort.members[self._member] = self.evaluation
+            self._cohort.members[self._member] = evaluation
             del self.wvalues
 
     @values.deleter
@@ -158,6 +160,12 @@ def score_together(fitnesses: Sequence[Any], measure: Measure) -> None:
     for place, values in population.scores.items():
         fitness = fitnesses[place]
         fitness.wvalues = tuple(map(mul, values, fitness.weights))
+
+
+def is_settled(individual: Any) -> bool:
+    """Tell whether an individual has been rescored in a population since it was evaluated."""
+    fitness = individual.fitness
+    return isinstance(fitness, Fitness) and fitness._cohort is not None and fitness._member is None
 
 
 def adopt(individual: Any) -> Any:

@@ -5,6 +5,7 @@ import gc
 import pickle
 import random
 import weakref
+from collections import Counter
 from functools import cache, partial
 
 import numpy as np
@@ -262,20 +263,63 @@ def test_deaps_own_fitness_without_a_container_is_right_here_and_refused_from_wo
     assert stored_pfc(population) == true_pfc(toolbox, population)
 
 
-def test_the_operator_takes_a_class_and_a_script_may_build_its_toolbox_on_every_worker(true_pfc):
-    toolbox, theirs = samples(), [samples(), samples()]
-    population = [
-        initBalancedSample(Plain, toolbox.class_rows, toolbox.class_size) for _ in range(4)
-    ]
+def test_the_operator_takes_a_class_and_a_script_may_build_its_toolbox_on_every_worker(
+    true_pfc, monkeypatch
+):
+    def in_a_new_process():
+        monkeypatch.setattr(deap_imbalance.tools._objectives, "_measures_made", Counter())
+        return samples()
+
+    toolbox, *theirs = (in_a_new_process() for _ in range(3))
+    draw = partial(initBalancedSample, Plain, toolbox.class_rows, toolbox.class_size)
+    population = [draw() for _ in range(4)]
     for number, each in enumerate(population):
         (each.fitness.values,) = Workers()(theirs[number % 2].evaluate, [each])
     assert stored_pfc(population) == true_pfc(toolbox, population)
 
 
-def test_an_evaluation_that_is_taken_apart_is_refused():
+def test_two_toolboxes_on_one_table_keep_their_populations_apart(true_pfc):
+    toolboxes = samples(), samples(), samples(objectives=["recall", "pfc", "specificity"])
+    populations = [toolbox.population(n=4) for toolbox in toolboxes]
+    for toolbox, population in zip(toolboxes, populations, strict=True):
+        evaluated(toolbox, population)
+    for population in populations:
+        assert stored_pfc(population) == true_pfc(toolboxes[0], population)
+
+
+@pytest.mark.parametrize("select", [None, partial(tools.selTournament, tournsize=2)])
+def test_picking_a_few_changes_no_fitness(select, true_pfc):
+    toolbox = samples()
+    if select:
+        toolbox.register("select", select)
+        guard_selection(toolbox)
+    evaluated(toolbox, population := toolbox.population(n=MU))
+    for k in 1, 2, 3:
+        toolbox.select(population, k)
+        assert stored_pfc(population) == true_pfc(toolbox, population)
+
+
+def test_a_child_is_scored_among_its_parents_even_if_its_fitness_was_not_deleted(true_pfc):
+    toolbox = samples()
+    parents = pickle.loads(pickle.dumps(evolve(toolbox, mu=4, ngen=0).population))
+    toolbox.rescore(parents)
+    child = toolbox.clone(parents[0])
+    child[:] = toolbox.individual()
+    child.fitness.values = toolbox.evaluate(child)
+    assert stored_pfc([child]) == pytest.approx(true_pfc(toolbox, [*parents, child]).expected[4:])
+    for parent in parents:
+        parent.fitness.values = toolbox.evaluate(parent)
+    assert stored_pfc(parents) == true_pfc(toolbox, parents)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda auc, pfc: (auc, pfc), lambda auc, pfc: (auc, pfc - 0.1), lambda a, p: (a + 2 * p, 1)],
+)
+def test_an_evaluation_that_is_taken_apart_is_refused(change):
     toolbox = samples()
     evaluate = toolbox.evaluate
-    toolbox.register("evaluate", lambda sample: tuple(evaluate(sample)))
+    toolbox.register("evaluate", lambda sample: change(*evaluate(sample)))
     for run in partial(plus, toolbox.population(n=MU)), evolve:
         with pytest.raises(ValueError, match="Assign what `evaluate` returns as it is"):
             run(toolbox)
@@ -289,11 +333,13 @@ def test_an_evaluate_of_the_users_own_keeps_its_values():
     toolbox.register("evaluate", lambda sample: (sum(sample), 0.0))
     with pytest.raises(ValueError, match="'pfc' is 0 for every member"):
         evolve(toolbox, 4, 2)
+    toolbox.decorate("evaluate", tools.DeltaPenalty(lambda sample: False, (0.0, 0.0)))
+    assert not evolve(toolbox, 4, 2).history[-1].values.any()
 
 
 def own_toolbox():
     ours, toolbox = samples(container=Plain), base.Toolbox()
-    for alias in "population", "mate", "mutate", "evaluate", "rescore", "key":
+    for alias in "population", "mate", "mutate", "evaluate", "key":
         toolbox.register(alias, getattr(ours, alias))
     toolbox.register("select", tools.selNSGA2)
     return toolbox
@@ -304,8 +350,8 @@ def test_a_toolbox_of_the_users_own_is_told_to_guard_its_selector(true_pfc):
     with pytest.warns(RuntimeWarning, match="guard_selection"):
         plus(toolbox.population(n=MU), toolbox)
     guard_selection(toolbox)
-    population, _ = plus(toolbox.population(n=MU), toolbox)
-    assert stored_pfc(population) == true_pfc(toolbox, population)
+    for population in plus(toolbox.population(n=MU), toolbox)[0], evolve(toolbox, 4, 2).population:
+        assert stored_pfc(population) == true_pfc(toolbox, population)
 
 
 def test_a_fitness_that_is_read_changes_no_other():

@@ -209,10 +209,13 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
                 router.add(**{f"scorer {name}": scorer}, method_mapping=calls)
         return router
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Some libraries' samplers can be neither pickled nor cloned as they are.
+        problem = {"estimator": clonable(self.estimator), "space": clonable(self.space)}
+        return super().__getstate__() | problem
+
     def __sklearn_clone__(self) -> Self:
-        twin = copy(self)
-        twin.estimator, twin.space = clonable(self.estimator), clonable(self.space)
-        return EvolvingClassifier.__sklearn_clone__(twin)
+        return EvolvingClassifier.__sklearn_clone__(copy(self))  # A copy has the state above.
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

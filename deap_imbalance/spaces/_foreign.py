@@ -2,12 +2,14 @@
 
 from copy import copy
 from inspect import signature
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
+
+from .._checks import check_choice
 
 
 class RebuiltSampler(BaseEstimator):
@@ -25,6 +27,12 @@ class RebuiltSampler(BaseEstimator):
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the class and its settings."""
         return {"sampler_class": self.sampler_class, **self._settings()}
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change some settings."""
+        for name in settings:
+            check_choice("parameter", name.partition("__")[0], self.get_params())
+        return super().set_params(**settings)
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         """Resample an array and class codes, which is all that such samplers take."""

@@ -5,7 +5,7 @@ from ._guarding import Guard, guard_selection, may_draw, rescored, unguarded
 from ._held_out import HeldOutScorer
 from ._history import Evolution, Generation, History
 from ._indicators import check_history, reference_point
-from ._objectives import Objectives, PoolMeasure, assign, evaluation_of
+from ._objectives import Objectives, PoolMeasure, assign, evaluation_of, rescore_of
 from ._random import RandomStates, States, as_seed
 from ._recording import Recorder, new_history, record
 from ._samples import cxClassSegments, initBalancedSample, mutBalancedSegment

@@ -7,13 +7,15 @@ from typing import Any
 
 from deap.base import Toolbox
 
+from ..base import is_settled
+from ._objectives import rescore_of
 from ._selection import selNSGA2
 
 Selector = Callable[..., list[Any]]
 
 
 def guard_selection(toolbox: Toolbox) -> None:
-    """Make a toolbox's ``select`` drop duplicates by its ``key``, and ``rescore`` what it sees.
+    """Make a toolbox's ``select`` see and leave a fresh PFC, and drop duplicates by its ``key``.
 
     Our toolboxes do this by themselves, to whatever selector you register. Duplicates survive
     only where the pool has fewer distinct genomes than are asked for.
@@ -21,7 +23,7 @@ def guard_selection(toolbox: Toolbox) -> None:
     Parameters
     ----------
     toolbox : deap.base.Toolbox
-        It is changed in place. Call this after registering the three aliases.
+        It is changed in place. Call this after registering ``select`` and any ``key``.
 
     Examples
     --------
@@ -35,11 +37,11 @@ def guard_selection(toolbox: Toolbox) -> None:
     [[1, 2], [3, 4]]
     """
     select = getattr(toolbox, "select", None)
-    key, rescore = getattr(toolbox, "key", None), getattr(toolbox, "rescore", None)
+    key, rescore = getattr(toolbox, "key", None), rescore_of(toolbox)
     guard = getattr(select, "func", None)
     if isinstance(guard, Guard) and guard.key is key and guard.rescore is rescore:
         return
-    if select is not None and (key or rescore or isinstance(guard, Guard)):
+    if select is not None:
         toolbox.register("select", Guard(unguarded(select), key, rescore))
 
 
@@ -49,16 +51,21 @@ class Guard:
 
     select: Selector
     key: Callable[[Any], Hashable] | None
-    rescore: Callable[[Any], Any] | None
+    rescore: Callable[[Any], Any]
 
     def __call__(self, individuals: Sequence[Any], *args: Any, **options: Any) -> list[Any]:
         """Select as `select` does, with the same arguments."""
         wanted = args[0] if args else options.get("k", 0)
         if self.key is not None:
             individuals = _without_spare_duplicates(individuals, self.key, wanted)
-        if self.rescore is None:
-            return self.select(individuals, *args, **options)
-        return _select_afresh(self.select, self.rescore, individuals, *args, **options)
+        is_population = all(map(is_settled, individuals))
+        self.rescore(individuals)
+        chosen = _bare(self.select)(individuals, *args, **options)
+        # A few out of a population are parents or migrants, and stay members of it.
+        are_picks = is_population and 2 * len(chosen) < len(individuals)
+        if not are_picks and len(set(map(id, chosen))) > 1:
+            self.rescore(chosen)
+        return chosen
 
 
 def unguarded(select: Any) -> Any:
@@ -116,6 +123,14 @@ def may_draw(select: Selector) -> bool:
     while isinstance(select, partial):
         select = select.args[0] if select.func is _select_afresh else select.func
     return select is not selNSGA2
+
+
+def _bare(select: Selector) -> Selector:
+    """Return a selector without its `rescored`."""
+    if not isinstance(select, partial) or select.func is not _select_afresh:
+        return select
+    inner, _, *args = select.args
+    return partial(inner, *args, **select.keywords)
 
 
 def _select_afresh(

@@ -30,7 +30,7 @@ def check_history(history: Any) -> None:
     if not hasattr(history, "objectives"):
         kind = type(history).__name__
         raise TypeError(
-            f"this needs a History, which holds each generation's front, not a {kind}. In DEAP's "
+            f"this needs a History, which holds each generation's front, not {kind!r}. In DEAP's "
             "loops pass stats=recorder, where recorder = deap_imbalance.tools.Recorder(toolbox), "
             "and use recorder.history. An evolution has .history, and an estimator .history_"
         )

@@ -1,9 +1,9 @@
 """From members' answers to objective values, including those that depend on the pool."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from operator import attrgetter, is_
 from typing import Any
@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._cohorts import Unscored
+from .._cohorts import Unscored, measure_of
 from ..base import Evaluation, Fitness, adopt, score_together
 from ..metrics import Objective, as_objective, class_masks, count_confusions, pfc, pfc_within
 
 _stamp = attrgetter("fitness.wvalues")
+_measures_made: Counter[int] = Counter()
 
 
 def evaluation_of(individual: Any) -> Evaluation | None:
@@ -32,6 +33,25 @@ def assign(individual: Any, values: Sequence[float]) -> None:
         fitness.values = values
 
 
+def rescore_of(toolbox: Any) -> Callable[[Sequence[Any]], None]:
+    """Return a toolbox's ``rescore``, or else one that asks the evaluations how to measure them."""
+    return getattr(toolbox, "rescore", _rescore_unaided)
+
+
+def _rescore_unaided(pool: Sequence[Any]) -> None:
+    fitnesses = [individual.fitness for individual in pool if evaluation_of(individual)]
+    for fitness in fitnesses:
+        if measure := measure_of(fitness.evaluation):
+            return score_together(fitnesses, measure)
+
+
+def _next_identity(labels: np.ndarray) -> tuple[int, int]:
+    """Number the measures of one table: a script that every worker runs numbers them alike."""
+    table = zlib.crc32(labels.data)
+    _measures_made[table] += 1
+    return table, _measures_made[table]
+
+
 @dataclass(frozen=True, eq=False)
 class PoolMeasure:
     """The objectives of the pool. It is small, since it comes back from a worker with each task."""
@@ -39,12 +59,7 @@ class PoolMeasure:
     pooled: list[tuple[int, Objective]]
     labels: np.ndarray
     masks: np.ndarray
-
-    @cached_property
-    def identity(self) -> tuple[Any, ...]:
-        """What the copies that come back from workers have in common."""
-        named = [(position, metric.name) for position, metric in self.pooled]
-        return *named, zlib.crc32(self.labels.data)
+    identity: tuple[int, int]
 
     def __call__(self, evaluations: Sequence[Evaluation]) -> np.ndarray:
         """Return members x objectives, with those of the pool measured among these members."""
@@ -122,7 +137,8 @@ class Objectives:
         ]
         labels = self._recoded(self._y).astype(np.min_scalar_type(self._n_classes))
         self._masks = class_masks(labels)
-        self._measure = PoolMeasure(self.pooled, labels, self._masks)
+        identity = _next_identity(labels) if self.pooled else (0, 0)
+        self._measure = PoolMeasure(self.pooled, labels, self._masks, identity)
         self._last_rescored: list[tuple[float, ...]] = []
 
     def __getstate__(self) -> dict[str, Any]:
@@ -241,8 +257,11 @@ class Objectives:
 
     def _refuse_zeros(self, pool: Sequence[Any]) -> None:
         """Tell plain tuples that wait for a value from those with objectives of their own."""
-        for position, metric in self.pooled if len(pool) > 1 else ():
-            if all(each.fitness.values[position : position + 1] == (0,) for each in pool):
+        distinct = {individual.fitness.values for individual in pool}
+        if len(distinct) < 2:  # As under a penalty.
+            return
+        for position, metric in self.pooled:
+            if all(values[position : position + 1] == (0,) for values in distinct):
                 raise ValueError(
                     f"{metric.name!r} is 0 for every member, and rescoring needs their outputs: "
                     "evaluate must return an Evaluation"

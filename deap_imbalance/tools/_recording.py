@@ -10,7 +10,7 @@ from ..base import adopt
 from ._guarding import guard_selection
 from ._held_out import HeldOutScorer
 from ._history import Generation, History
-from ._objectives import evaluation_of
+from ._objectives import evaluation_of, rescore_of
 from ._selection import pareto_ranks, weighted_values
 
 
@@ -86,8 +86,7 @@ class Recorder:
     def compile(self, population: Sequence[Any]) -> dict[str, Any]:
         """Refresh a population's PFC, record it as the next generation, and return its log."""
         guard_selection(self._toolbox)
-        if hasattr(self._toolbox, "rescore"):
-            self._toolbox.rescore(population)
+        rescore_of(self._toolbox)(population)
         if not self.history:
             self.history = new_history(population, self._toolbox)
         self._follow(population)

@@ -65,7 +65,7 @@ def assert_repeatable(search):
         np.testing.assert_equal((random.getstate(), np.random.get_state()), states)
         results.append([model.cv_results_["mean_test_score"], model.predict_proba(FRAME)])
     np.testing.assert_equal(*results)
-    assert (pickle.loads(pickle.dumps(model)).predict_proba(FRAME) == results[0][1]).all()
+    assert (pickle.loads(pickle.dumps(search)).predict_proba(FRAME) == results[0][1]).all()
 
 
 PLACES = {
@@ -90,6 +90,8 @@ def test_parameters_reach_the_constructor_and_a_given_seed_is_kept():
     fitted = search(Unruly(random_state=7), {"sampler__noise": [0.25]}).fit(X, y)
     used = fitted.best_estimator_["sampler"].sampler_
     assert (type(used), used.scale, used.seed) == (Unruly, 0.25, 7)
+    with pytest.raises(ValueError, match="did you mean 'noise'"):
+        search(Unruly(), {"sampler__nois": [0.25]}).fit(X, y)
 
 
 def test_a_study_takes_one_too():
