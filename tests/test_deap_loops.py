@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 import deap_imbalance
 from deap_imbalance import DDAEClassifier, evolve, toolboxes, variants
 from deap_imbalance.runs import Checkpoint
-from deap_imbalance.tools import Objectives, Recorder, guard_selection, initBalancedSample
+from deap_imbalance.tools import Objectives, Recorder, guard_selection, initBalancedSample, rescored
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -234,6 +234,13 @@ def test_duplicates_survive_only_to_make_up_the_number(variant):
     assert sorted(toolbox.select(pool, 4)) == sorted(distinct)
     chosen = toolbox.select(pool, k=6)
     assert len(chosen) == 6 and all(each in chosen for each in distinct)
+
+
+def test_a_rescore_that_the_user_wrapped_around_a_selector_still_runs():
+    toolbox, sizes = samples(), []
+    toolbox.register("select", rescored(tools.selNSGA2, lambda pool: sizes.append(len(pool))))
+    plus(toolbox.population(n=MU), toolbox)
+    assert sizes[1::2] == [MU] * RATES["ngen"]
 
 
 def test_without_a_key_duplicates_stay():

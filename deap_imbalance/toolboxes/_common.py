@@ -53,9 +53,10 @@ def new_toolbox(
     toolbox.evaluate = partial(evaluate)
     toolbox.register("key", key)
     toolbox.register("select_parents", selRankTournament, tournsize=3)
-    toolbox.register("select", select if rescore is None else rescored(select, rescore))
     if rescore is not None:
         toolbox.register("rescore", rescore)
+        select = rescored(select, toolbox.rescore)
+    toolbox.register("select", select)
     guard_selection(toolbox)
     toolbox.register("encode", list)
     toolbox.register("decode", decode)

@@ -60,7 +60,7 @@ class Guard:
             individuals = _without_spare_duplicates(individuals, self.key, wanted)
         is_population = all(map(is_settled, individuals))
         self.rescore(individuals)
-        chosen = _bare(self.select)(individuals, *args, **options)
+        chosen = _bare(self.select, self.rescore)(individuals, *args, **options)
         # A few out of a population are parents or migrants, and stay members of it.
         are_picks = is_population and 2 * len(chosen) < len(individuals)
         if not are_picks and len(set(map(id, chosen))) > 1:
@@ -125,12 +125,12 @@ def may_draw(select: Selector) -> bool:
     return select is not selNSGA2
 
 
-def _bare(select: Selector) -> Selector:
-    """Return a selector without its `rescored`."""
+def _bare(select: Selector, rescore: Callable[[Any], Any]) -> Selector:
+    """Return a selector without its `rescored`, if that would only repeat this `rescore`."""
     if not isinstance(select, partial) or select.func is not _select_afresh:
         return select
-    inner, _, *args = select.args
-    return partial(inner, *args, **select.keywords)
+    inner, its_rescore, *args = select.args
+    return partial(inner, *args, **select.keywords) if its_rescore is rescore else select
 
 
 def _select_afresh(
