@@ -40,7 +40,7 @@ class Evaluation(tuple[float, ...]):
 
     outputs: np.ndarray | None
     details: dict[str, Any] | None
-    names: tuple[str, ...] = ()
+    names: tuple[str, ...]
 
     def __new__(  # noqa: D102
         cls,

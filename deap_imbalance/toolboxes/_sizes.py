@@ -8,6 +8,8 @@ import numpy as np
 
 from ..data import TrainingSet, split
 
+OBJECTIVES, WEIGHTS = ("merit", "size"), (1.0, -1.0)
+
 
 def select_by_size(individuals: Sequence[Any], k: int) -> list[Any]:
     """Keep the best of each size, then the second best, and so on.

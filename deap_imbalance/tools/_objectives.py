@@ -39,9 +39,11 @@ def rescore_of(toolbox: Any) -> Callable[[Sequence[Any]], None]:
 
 
 def _rescore_unaided(pool: Sequence[Any]) -> None:
-    fitnesses = [individual.fitness for individual in pool if evaluation_of(individual)]
-    for fitness in fitnesses:
-        if measure := measure_of(fitness.evaluation):
+    for evaluation in map(evaluation_of, pool):
+        if evaluation is None or evaluation.outputs is None:
+            continue
+        if measure := measure_of(evaluation):
+            fitnesses = [individual.fitness for individual in pool if evaluation_of(individual)]
             return score_together(fitnesses, measure)
 
 
@@ -136,7 +138,7 @@ class Objectives:
             if metric.uses == "failures"
         ]
         labels = self._recoded(self._y).astype(np.min_scalar_type(self._n_classes))
-        self._masks = class_masks(labels)
+        self._masks = class_masks(labels)  # Also here, since checkpoints' fingerprints cover it.
         identity = _next_identity(labels) if self.pooled else (0, 0)
         self._measure = PoolMeasure(self.pooled, labels, self._masks, identity)
         self._last_rescored: list[tuple[float, ...]] = []
@@ -241,7 +243,7 @@ class Objectives:
         fitnesses = []
         for individual in pool:
             fitness = individual.fitness
-            if getattr(fitness, "evaluation", None) is not None:
+            if evaluation_of(individual) is not None:
                 fitnesses.append(fitness)
             elif evaluate is not None and not fitness.valid:
                 assign(individual, evaluate(individual))

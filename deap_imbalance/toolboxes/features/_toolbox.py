@@ -18,12 +18,10 @@ from ...tools import as_seed
 from .._common import data_inputs, new_toolbox
 from .._held_out import held_out_codes
 from .._individuals import Container, individual_maker
-from .._sizes import select_by_size
+from .._sizes import OBJECTIVES, WEIGHTS, select_by_size
 from .._thresholds import check_threshold
 from ._operators import Operators
 from ._subsets import Subsets, training_rows
-
-_OBJECTIVES, _WEIGHTS = ("merit", "size"), (1.0, -1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +37,7 @@ class _Evaluator:
         if not 0 < len(usable) == len(subset):  # A user's operator may have made it.
             raise ValueError(f"a subset lists different usable columns by position, not {subset}")
         if self.held_out is None:
-            return Evaluation((self.rows.merit(subset), len(subset)), names=_OBJECTIVES)
+            return Evaluation((self.rows.merit(subset), len(subset)), names=OBJECTIVES)
         Z, labels = self.held_out
         return Evaluation((labels.merit(self.rows.fit(subset)(Z)), len(subset)))
 
@@ -116,9 +114,9 @@ def feature_subsets(
     subsets = Subsets(training, rows, threshold, cost_ratio)
     inputs = {"estimator": estimator, "max_features": max_features, "cv": cv, "seed": seed}
     if container is None:  # With no count of objectives, which a checkpoint would call a change.
-        container = partial(Individual, weights=_WEIGHTS)
+        container = partial(Individual, weights=WEIGHTS)
     else:
-        container = individual_maker(container, _WEIGHTS)
+        container = individual_maker(container, WEIGHTS)
     toolbox = _searching(rows, max_features, container, data_inputs(training) | inputs)
     toolbox.register("combine", subsets.combine)
     toolbox.register("describe", subsets.describe)
@@ -138,7 +136,7 @@ def _searching(
         evaluate=_Evaluator(rows),
         key=tuple,
         select=select_by_size,
-        objective_names=_OBJECTIVES,
+        objective_names=OBJECTIVES,
         inputs=inputs,
     )
     toolbox.register("mate", operators.mate)

@@ -13,12 +13,10 @@ from ...learners.scorecard import MOST_RULES, BinnedRows, Rules
 from ...tools import as_seed
 from .._common import data_inputs, new_toolbox
 from .._individuals import Container, individual_maker
-from .._sizes import select_by_size
+from .._sizes import OBJECTIVES, WEIGHTS, select_by_size
 from .._thresholds import Threshold, check_threshold
 from ._cards import Cards
 from ._operators import Operators, size
-
-_OBJECTIVES, _WEIGHTS = ("merit", "size"), (1.0, -1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class _Evaluator:
         # A user's operator may have made it.
         if not (0 < len(rules) <= MOST_RULES and {1, 2, 3}.issuperset(map(len, rules))):
             raise ValueError(f"a card has 1 to {MOST_RULES} rules of 1 to 3 conditions: {rules}")
-        return Evaluation((self.rows.merit(rules, self.held_out), size(rules)), names=_OBJECTIVES)
+        return Evaluation((self.rows.merit(rules, self.held_out), size(rules)), names=OBJECTIVES)
 
 
 def scorecards(
@@ -92,7 +90,7 @@ def scorecards(
     cards = Cards(X, training, threshold, cost_ratio, as_seed(random_state))
     # The bins, since the data's digest does not tell a missing value from the median.
     inputs = data_inputs(training) | {"max_size": max_size, "rows": cards.rows.bins}
-    container = partial(_individual, container=individual_maker(container, _WEIGHTS))
+    container = partial(_individual, container=individual_maker(container, WEIGHTS))
     toolbox = _searching(cards.rows, max_size, container, inputs)
     toolbox.register("combine", cards.combine)
     toolbox.register("describe", cards.describe)
@@ -112,7 +110,7 @@ def _searching(
         evaluate=_Evaluator(rows),
         key=tuple,
         select=select_by_size,
-        objective_names=_OBJECTIVES,
+        objective_names=OBJECTIVES,
         inputs=inputs,
     )
     toolbox.register("mate", operators.mate)

@@ -62,10 +62,9 @@ def is_sampler(step: Any) -> bool:
 def may_draw_globally(model: Any) -> bool:
     """Tell whether a model has a sampler that may ignore its seed, or have none."""
     for _, step in steps_of(model):
+        runs_others_code = isinstance(step, FunctionSampler | RebuiltSampler)
         is_known = type(step).__module__.startswith(("imblearn.", "deap_imbalance."))
-        if isinstance(step, FunctionSampler | RebuiltSampler) or (
-            is_sampler(step) and not is_known
-        ):
+        if runs_others_code or (is_sampler(step) and not is_known):
             return True
     return False
 
