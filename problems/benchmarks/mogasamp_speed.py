@@ -4,6 +4,7 @@ The target is 10 times as fast, as a geometric mean over the six problems.
 """
 
 import argparse
+import gc
 import os
 import subprocess
 import sys
@@ -26,6 +27,7 @@ FIRST_FIT = (
 
 
 def seconds(function, *args, **options) -> float:
+    gc.collect()  # A full collection outlasts a small fit, and would fall on either side by chance.
     started = time.perf_counter()
     function(*args, **options)
     return time.perf_counter() - started
