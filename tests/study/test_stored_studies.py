@@ -1,14 +1,20 @@
 """Study folders that earlier releases wrote. Never write them again."""
 
+import json
 import shutil
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from deap_imbalance import EvolvedEnsembleClassifier, study
+from deap_imbalance.cli import main
+
+FORMAT_2 = Path(__file__).with_name("format-2")
+STUDIES = ["methods", "variants-mogasamp", "variants-ensemble", "variants-scorecard"]
 
 
 def test_a_study_of_format_1_opens_and_keeps_its_cells(tmp_path):
@@ -32,3 +38,54 @@ def test_a_study_of_format_1_goes_on_with_that_formats_ensemble(tmp_path):
     continued = run({"ours": make_pipeline(small())}, out=folder)
     old = run({"ours": make_pipeline(small(edition=1, keep_copies=True))})
     assert continued.table["roc_auc"].tolist() == old.table["roc_auc"].tolist()
+
+
+def assert_is_the_stored_table(table, name):
+    written = pd.read_csv(FORMAT_2 / name / "results.csv", keep_default_na=False)
+    table = table[written.columns].reset_index(drop=True)
+    pd.testing.assert_frame_equal(table, written, check_dtype=False, rtol=1e-9)
+
+
+def run_again(name, file, tmp_path):
+    """Run a file into a copy of a stored study, and return its table and the cells that ran."""
+    folder = shutil.copytree(FORMAT_2 / name, tmp_path / "study")
+    stored = (folder / "cells.jsonl").read_bytes()
+    assert main(["study", str(file), "--out", str(folder), "--data-folder", str(FORMAT_2)]) == 0
+    log = (folder / "cells.jsonl").read_bytes()
+    assert log.startswith(stored)
+    return study.load(folder).table, list(map(json.loads, log[len(stored) :].splitlines()))
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_of_format_2_opens_with_the_tables_of_the_release(name):
+    results, tables = study.load(FORMAT_2 / name), FORMAT_2 / name / "tables"
+    assert set(results.table["status"]) == {"done"}
+    assert_is_the_stored_table(results.table, name)
+    for metric in ["roc_auc"] if name == "methods" else ["hypervolume", "held_out_hypervolume"]:
+        means = pd.read_csv(tables / f"{metric}-means.csv", index_col=["data", "method"])
+        assert results.means(metric).stack().to_dict() == pytest.approx(means["mean"].to_dict())
+        ends = results.intervals(metric).loc[means.index]
+        pd.testing.assert_frame_equal(ends, means[["low", "high"]])
+        ranks = pd.read_csv(tables / f"{metric}-ranks.csv", index_col="method")["mean_rank"]
+        assert results.compare(metric).ranks.to_dict() == ranks.to_dict()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_study_of_format_2_runs_no_cell_again(name, tmp_path):
+    table, ran = run_again(name, FORMAT_2 / f"{name}.toml", tmp_path)
+    assert ran == []
+    assert_is_the_stored_table(table, name)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "key", "rival", "cells"),
+    [("methods", "methods", "svm", 4), ("variants-mogasamp", "variants", "nsga3", 2)],
+)
+def test_a_rival_added_to_a_study_of_format_2_runs_alone(name, key, rival, cells, tmp_path):
+    file, text = tmp_path / "study.toml", (FORMAT_2 / f"{name}.toml").read_text()
+    file.write_text(text.replace(f"{key} = [", f'{key} = ["{rival}",'))
+    table, ran = run_again(name, file, tmp_path)
+    assert [cell["method"] for cell in ran] == [rival] * cells
+    assert_is_the_stored_table(table[table["method"] != rival], name)
