@@ -3,9 +3,11 @@ from . import base as base
 from . import data as data
 from . import estimators as estimators
 from . import learners as learners
+from . import methods as methods
 from . import metrics as metrics
 from . import parallel as parallel
 from . import plotting as plotting
+from . import register as register
 from . import runs as runs
 from . import spaces as spaces
 from . import study as study
@@ -16,6 +18,7 @@ from .algorithms import evolve as evolve
 from .base import Evaluation as Evaluation
 from .base import Fitness as Fitness
 from .base import Individual as Individual
+from .cli import run_method as run_method
 from .estimators import EvolvedDDAEClassifier as EvolvedDDAEClassifier
 from .estimators import EvolvedEnsembleClassifier as EvolvedEnsembleClassifier
 from .estimators import EvolvedFeatureSelector as EvolvedFeatureSelector
@@ -23,6 +26,7 @@ from .estimators import MOGASampClassifier as MOGASampClassifier
 from .estimators import MOGASampSampler as MOGASampSampler
 from .estimators import ParetoSearchCV as ParetoSearchCV
 from .estimators import ScorecardClassifier as ScorecardClassifier
+from .estimators import ToolboxClassifier as ToolboxClassifier
 from .estimators import load_model as load_model
 from .estimators import sampler_search as sampler_search
 from .learners import LMNN as LMNN

@@ -4,20 +4,19 @@ import argparse
 import atexit
 import gc
 import os
-import re
 import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import Any, NoReturn
 
+from .. import register
 from . import _options, evolve, plot, predict, resume, study
+from ._messages import PROGRAM, noting_warnings, say
 
-_PROGRAM = "deap-imbalance"
 # Schedulers and launchers often deliver one stop twice. The echo must not cut the saving short.
 _ECHO_SECONDS = 5
 
@@ -28,7 +27,7 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(**options, allow_abbrev=False)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{_PROGRAM}: error: {message} (see '{self.prog} --help')\n")
+        self.exit(2, f"{PROGRAM}: error: {message} (see '{self.prog} --help')\n")
 
 
 class _Stopped(KeyboardInterrupt):
@@ -54,34 +53,45 @@ def main(arguments: Sequence[str] | None = None) -> int:
     >>> main(["resume", "no-such-folder"])
     1
     """
-    args = _parser().parse_args(arguments)
     atexit.register(gc.freeze)  # Or the exit spends up to a second collecting the libraries.
     try:
-        with _stopping_on_signals(), _warning_in_lines() as args.warnings:
+        with _stopping_on_signals(), noting_warnings(_warn) as said:
+            _load_plugins(arguments)
+            args = _parser().parse_args(arguments, argparse.Namespace(warnings=said))
+            register.load_installed()
             args.run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as head, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, OSError, MemoryError) as error:
-        _say("error", _cause(error), *getattr(error, "__notes__", ()))
+        say("error", _cause(error), *getattr(error, "__notes__", ()))
         return 1
     except _Stopped as stop:
-        _say("stopped", stop.signal.name, *getattr(stop, "__notes__", ()))
+        say("stopped", stop.signal.name, *getattr(stop, "__notes__", ()))
         return 128 + stop.signal
     return 0
 
 
+def _load_plugins(arguments: Sequence[str] | None) -> None:
+    """Load each ``--plugin`` before the rest is parsed, so that the help knows its names too."""
+    _options.add_plugin(parser := _Parser(prog=PROGRAM, add_help=False))
+    for plugin in parser.parse_known_args(arguments)[0].plugin:
+        register.load(plugin)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
-        prog=_PROGRAM,
+        prog=PROGRAM,
         description="Evolve classifiers for data with a rare class.",
-        epilog=f"Start with '{_PROGRAM} evolve'. Each command has its own --help.",
+        epilog=f"Start with '{PROGRAM} evolve'. Each command has its own --help.",
     )
-    parser.add_argument("--version", action="version", version=f"{_PROGRAM} {version(_PROGRAM)}")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {version(PROGRAM)}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in evolve, resume, predict, plot, study:
         command.add_parser(subparsers)
+    for each in parser, *subparsers.choices.values():
+        _options.add_plugin(each)
     return parser
 
 
@@ -91,40 +101,8 @@ def _cause(error: Exception) -> str:
     return str(error) or type(error).__name__
 
 
-def _say(kind: str, *parts: str) -> None:
-    from tqdm import tqdm
-
-    tqdm.write(f"{_PROGRAM}: {kind}: {'; '.join(map(_line, parts))}", file=sys.stderr)
-
-
-def _line(text: str) -> str:
-    return _with_flags(" ".join(map(str.strip, text.splitlines())).rstrip("."))
-
-
-def _with_flags(text: str) -> str:
-    """Rewrite each `option=` that the library names as the command spells it."""
-    text = text.replace("`header=False`", "--no-header").replace("`header=True`", "--header")
-    return re.sub(r"`([a-z_]+)=([^`]*)`", _flag, text)
-
-
-def _flag(option: re.Match[str]) -> str:
-    name, value = option.groups()
-    return f"{_options.FLAGS.get(name, '--' + name.replace('_', '-'))} {value}".strip()
-
-
-@contextmanager
-def _warning_in_lines() -> Iterator[list[str]]:
-    """Say each warning once, and give the list of those said."""
-    said: list[str] = []
-
-    def show(message: Warning | str, *where: Any, **more: Any) -> None:
-        if (line := _line(str(message))) not in said:
-            said.append(line)
-            _say("warning", str(message))
-
-    with warnings.catch_warnings():
-        warnings.showwarning = show
-        yield said
+def _warn(message: Warning | str, *where: Any, **more: Any) -> None:
+    say("warning", str(message))
 
 
 @contextmanager

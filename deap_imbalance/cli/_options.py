@@ -19,10 +19,16 @@ FLAGS = {
     "random_state": "--seed",
     "positive": "--positive",
 }
+SPLIT = "test", "test_share", "fold", "cv", "time", "groups"
 _READING = (
     *("target", "encoding", "delimiter", "decimal", "header", "skip"),
     *("missing", "categorical", "drop"),
 )
+
+
+def flag_of(name: str) -> str:
+    """Return the flag that stands for one of the library's options."""
+    return FLAGS.get(name, "--" + name.replace("_", "-"))
 
 
 def bounded(kind: type, least: float, most: float, wanted: str) -> Callable[[str], Any]:
@@ -42,6 +48,17 @@ def bounded(kind: type, least: float, most: float, wanted: str) -> Callable[[str
 from_zero = bounded(int, 0, math.inf, "a whole number from 0")
 from_one = bounded(int, 1, math.inf, "a whole number from 1")
 rate = bounded(float, 0, 1, "a number from 0 to 1")
+
+
+def add_plugin(parser: argparse.ArgumentParser) -> None:
+    """Add ``--plugin``."""
+    parser.add_argument(
+        "--plugin",
+        action="append",
+        default=[],
+        metavar="FILE_OR_MODULE",
+        help="import your own methods, variants, objectives and learners from here; repeatable",
+    )
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from .._checks import check_choice
-from ..estimators import METHODS, method_named
+from ..methods import METHODS
+from ..register import method_named
 from . import _backend, _options
 from ._options import FLAGS
 
@@ -49,13 +49,13 @@ def add_parser(subparsers: Any) -> None:
 
 def _add_evolution(group: Any) -> None:
     add = group.add_argument
-    methods = "; ".join(f"{name}: {method.summary}" for name, method in METHODS.items())
+    methods = "; ".join(f"{name}: {each.summary}".rstrip(": ") for name, each in METHODS.items())
     add(
         "--method",
         type=_method,
         default="mogasamp",
         metavar="NAME",
-        help=f"{methods} (default: %(default)s)",
+        help=f"{methods.replace('%', '%%')}; or a plug-in's (default: %(default)s)",
     )
     add(
         "--seed",
@@ -76,7 +76,8 @@ def _add_evolution(group: Any) -> None:
     add(
         "--variant",
         metavar="NAME",
-        help="nsga2, nsga3, spea2, sms_emoa, moead, islands, or random_search as a control",
+        help="nsga2, nsga3, spea2, sms_emoa, moead, islands, random_search as a control, "
+        "or a plug-in's",
     )
     add(
         "--population",
@@ -92,7 +93,7 @@ def _add_evolution(group: Any) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="another parameter of the method's estimator, such as C=10; repeatable",
+        help="another parameter of the method, such as C=10; repeatable",
     )
     _options.add_threshold(group)
     _options.add_time_budget(group)
@@ -141,25 +142,20 @@ def _add_split(group: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Read the data, start a folder, and carry the run out."""
-    from ..runs import RunFolder, Settings
-    from ._input import read_input
-    from ._running import carry_out, present
+    from ..runs import RunFolder
+    from ..workflow import Source, starting
+    from ._running import finish
 
-    parameters = _parameters(args)
     folder = RunFolder(args.out or _default_folder(args))
-    folder.check_free(overwrite=args.overwrite)
-    rows, described = read_input(args, parameters)
-    if args.positive is not None:
-        parameters["positive"] = described["positive"]
-    settings = Settings(args.method, parameters, **described)
-    with folder.starting(settings, rows, overwrite=args.overwrite):
+    split = {name: vars(args)[name] for name in _options.SPLIT}
+    source = Source(args.data, _options.reading(args), **split)
+    with starting(folder, args.method, _given(args), source, overwrite=args.overwrite) as started:
         try:
-            outcome = carry_out(folder, settings, rows, args)
+            finish(folder, *started, args)
         except (TypeError, AttributeError) as error:
             if args.set and folder.generation() is None:  # A value of the wrong kind.
                 raise ValueError(f"--set {' --set '.join(args.set)}: {error}") from error
             raise
-        present(folder, outcome, args)
 
 
 def _default_folder(args: argparse.Namespace) -> Path:
@@ -168,25 +164,23 @@ def _default_folder(args: argparse.Namespace) -> Path:
     return next(name for name in names if args.overwrite or not name.exists())
 
 
-def _parameters(args: argparse.Namespace) -> dict[str, Any]:
-    """Return every plain parameter, so that a later change of a default alters no stored run."""
-    parameters = METHODS[args.method].defaults()
+def _given(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the parameters that the command line sets."""
+    method, given = METHODS[args.method], {}
+    defaults = method.defaults()
     for setting in args.set:
         name, equals, text = setting.partition("=")
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, not {setting!r}")
-        if flag := (FLAGS | {"n_jobs": "--jobs"}).get(name):
+        if flag := (FLAGS | {"n_jobs": "--jobs", "groups": "--groups"}).get(name):
             raise ValueError(f"{name} is set by {flag}, not by --set")
-        check_choice(f"{args.method} parameter", name, [p for p in parameters if p not in FLAGS])
-        parameters[name] = _value(name, text, parameters[name])
+        method.check_option(name, f"{args.method} parameter")
+        given[name] = _value(name, text, defaults.get(name))
     if args.threshold is not None:
-        if "threshold" not in parameters:
+        if "threshold" not in defaults:
             raise ValueError(f"{args.method} has no --threshold; try --method ensemble")
-        parameters["threshold"] = args.threshold
-    given = {name: value for name in FLAGS if (value := vars(args)[name]) is not None}
-    if (parameters | given).get("max_evaluations"):
-        parameters["generations"] = None
-    return parameters | given
+        given["threshold"] = args.threshold
+    return given | {name: value for name in FLAGS if (value := vars(args)[name]) is not None}
 
 
 def _value(name: str, text: str, default: Any) -> Any:

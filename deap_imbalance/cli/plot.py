@@ -32,8 +32,8 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     """Draw the figures, without disturbing a process that holds the folder."""
     from ..runs import RunFolder
-    from ._figures import draw
-    from ._page import write_page
+    from ..workflow import draw, rebuild, write_page
+    from ._command import command_of
 
     folder, out = RunFolder(args.folder), args.out or args.folder
     if (args.folder / "study.json").exists():
@@ -42,6 +42,8 @@ def run(args: argparse.Namespace) -> None:
         load(args.folder).write_report(out)
         print(*sorted(out.glob("report.*")), sep="\n")
         return
-    print(*draw(folder, out, args.format), sep="\n")
-    if (args.folder / "run.json").exists():  # Not so for the checkpoint of a fit in Python.
-        print(write_page(folder, out, args.warnings))
+    is_run = (args.folder / "run.json").exists()  # Not so for the checkpoint of a fit in Python.
+    model = rebuild(folder, folder.settings()) if is_run and folder.results() else None
+    print(*draw(folder, out, args.format, model), sep="\n")
+    if is_run:
+        print(write_page(folder, out, model, command_of(folder), args.warnings))

@@ -43,8 +43,8 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     """Rebuild the run's model, and write what it says of the file's rows."""
     from ..data import write_csv
-    from ..estimators import rebuild
     from ..runs import RunFolder, Scores
+    from ..workflow import rebuild
 
     folder = RunFolder(args.folder)
     settings, rows = folder.settings(), folder.rows()
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"--out would replace {args.out}, an input; choose another file")
     like = rows.table(rows.train)
     X, kept = _read(args.file, like, args.keep, settings.reading, _options.reading(args))
-    model = rebuild(folder, settings, rows)
+    model = rebuild(folder, settings)
     if args.threshold is not None:
         if not hasattr(model, "with_threshold"):
             raise ValueError(f"--threshold needs an ensemble or a scorecard, not {settings.method}")

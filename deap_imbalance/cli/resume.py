@@ -5,8 +5,7 @@ import warnings
 from dataclasses import replace
 from typing import Any
 
-from .._checks import check_choice
-from ..estimators import METHODS
+from ..register import METHODS
 from . import _backend, _options
 
 
@@ -41,11 +40,12 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     """Carry the run out from its last checkpoint."""
     from ..runs import RunFolder
-    from ._running import carry_out, present
+    from ._running import finish
 
     folder = RunFolder(args.folder)
     with folder.continuing() as settings:
-        rows = folder.rows()
+        method, rows = METHODS.find(settings.method), folder.rows()
+        method.build(**settings.parameters)._check_settings()  # Before anything is changed.
         if versions := settings.changed_versions():
             warnings.warn(
                 f"the run began with {versions}, so it may not end as it would have then",
@@ -55,11 +55,11 @@ def run(args: argparse.Namespace) -> None:
             _check_totals(folder, args)
             parameters = settings.parameters | {"generations": args.generations}
             if args.evaluations is not None:
-                check_choice("parameter", "max_evaluations", METHODS[settings.method].defaults())
+                method.check_option("max_evaluations")
             if args.evaluations is not None or "max_evaluations" in parameters:
                 parameters["max_evaluations"] = args.evaluations
             folder.save_settings(settings := replace(settings, parameters=parameters))
-        present(folder, carry_out(folder, settings, rows, args), args)
+        finish(folder, settings, rows, args)
 
 
 def _check_totals(folder: Any, args: argparse.Namespace) -> None:

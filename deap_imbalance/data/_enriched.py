@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ._encoder import TableEncoder, category_codes
+from ._folds import shuffled_folds
 
 _MOST_EXPANDED = 15
 _FEWEST_MISSING = 5
@@ -46,8 +47,8 @@ class EnrichedEncoder(TableEncoder):
         only the `counted` rows are learned from.
         """
         self._targets, truth = list(targets), targets.to_numpy(float)
-        turns = np.random.default_rng(0).permutation(units.max() + 1)
-        fold_of, starts, columns = turns[units] % _FOLDS, np.cumsum([0, *self._widths()]), {}
+        fold_of = shuffled_folds(units.max() + 1, _FOLDS, np.random.default_rng(0))[units]
+        starts, columns = np.cumsum([0, *self._widths()]), {}
         for position, categories in self._coded.items():
             codes, size = self._codes(Z, at := starts[position]), len(categories) + _FIRST_CODE
             own = np.empty(truth.shape)

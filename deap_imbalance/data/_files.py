@@ -13,7 +13,8 @@ import pandas as pd
 from ._arff import is_arff, parse_arff
 from ._column import Column
 from ._delimited import parse_delimited
-from ._folds import Split, fold_files, share_rows, stack
+from ._folds import Split
+from ._keel import fold_files, share_rows, stack
 from ._source import Options, implied, listed, read_utf8, shown
 from ._table import Table, as_labels
 

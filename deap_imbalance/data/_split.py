@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_consistent_length
 
-from ._training import encode_groups, encode_labels
+from ._labels import encode_groups, encode_labels
 
 _SHUFFLES = 20
 
@@ -79,6 +80,27 @@ def _held_groups(sizes: np.ndarray, wanted: np.ndarray, rng: np.random.Generator
         if counts.all():
             return held
     raise ValueError("found no way to keep the groups whole with every class on both sides")
+
+
+def split_by_time(times: pd.Series, y: pd.Series, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the earlier rows and the latest. Rows of one moment stay on one side."""
+    column = f"the `time=` column {times.name!r}"
+    if times.dtype.kind not in "Miuf":
+        raise ValueError(f"{column} holds neither dates nor numbers")
+    if times.isna().any():
+        raise ValueError(f"{column} has a missing value")
+    moments, counts = np.unique(times.to_numpy(), return_inverse=True, return_counts=True)[1:]
+    if len(counts) == 1:
+        raise ValueError(f"{column} holds only one value")
+    later = len(y) - counts.cumsum()[:-1]
+    is_late = moments > np.abs(later - share * len(y)).argmin()
+    early = y[~is_late].value_counts().reindex(y.unique(), fill_value=0)
+    if early.min() < 2:
+        raise ValueError(
+            f"the earlier rows hold {early.min()} of class {early.index.tolist()[early.argmin()]!r}"
+            ", and training needs two; try a smaller `test_share=`"
+        )
+    return np.flatnonzero(~is_late), np.flatnonzero(is_late)
 
 
 def take(X: Any, rows: np.ndarray) -> Any:

@@ -5,13 +5,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_consistent_length
 
+from ..metrics import by_rarity
 from ._copies import first_rows, originals
 from ._encoder import TableEncoder
 from ._enriched import EnrichedEncoder
+from ._folds import turns
+from ._labels import encode_groups, encode_labels
 from ._leaks import warn_of_leaks
+from ._split import split
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,15 @@ class TrainingSet:
         own = np.arange(len(rows))
         return replace(self, X=self.X[rows], y=self.y[rows], groups=groups, originals=own)
 
+    def turns(self, rng: np.random.Generator) -> np.ndarray:
+        """Return each row's turn to be dealt to a fold, which its group or its copies share."""
+        units = self.originals
+        if self.groups is not None:
+            split(self.schema.classes[self.y], 0.5, groups=self.groups)  # Or refuse.
+            units = self.groups[units]
+        places = np.argsort(self.schema.rarity)[self.y]
+        return turns(places, np.unique(units, return_inverse=True)[1], rng)
+
 
 def prepare(
     X: Any,
@@ -159,13 +171,13 @@ def prepare(
     if keep_copies:
         sources = np.arange(len(codes))
     counts = np.bincount(codes[first_rows(sources)])
-    rarity = sorted(range(len(labels)), key=lambda c: (labels[c] != positive, counts[c], -c))
+    rarity = by_rarity(counts, labels, positive)
     if isinstance(encoder, EnrichedEncoder):
         targets = rarity[:1] if len(labels) == 2 else range(len(labels))
         truth = pd.DataFrame({labels[code]: codes == code for code in targets})
         units = sources if group_codes is None else group_codes
         matrix = encoder.learn_rates(matrix, truth, units, sources == np.arange(len(codes)))
-    schema = Schema(encoder, classes, tuple(rarity))
+    schema = Schema(encoder, classes, rarity)
     return TrainingSet(matrix, codes, group_codes, schema, encoder._digest, sources)
 
 
@@ -182,39 +194,3 @@ def _cells(matrix: np.ndarray, encoder: TableEncoder) -> tuple[np.ndarray, list[
         for part in parts
     ]
     return np.array(columns, dtype=float).T, names
-
-
-def encode_labels(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sorted classes and each row's code, refusing what cannot be labels."""
-    # As objects, so that a NaN in a list of texts does not become the label "nan".
-    # Likewise pandas' own types, whose integers and booleans would become floats.
-    kinds = [*y.dtypes] if isinstance(y, pd.DataFrame) else [getattr(y, "dtype", None)]
-    if isinstance(y, list) or any(map(pd.api.types.is_extension_array_dtype, kinds)):
-        y = np.array(y.astype(object) if hasattr(y, "astype") else y, dtype=object)
-    labels = column_or_1d(y, warn=True)
-    codes, values = pd.factorize(labels)
-    if (codes < 0).any():
-        raise ValueError(
-            f"y has {(codes < 0).sum()} missing label(s) (NaN or None), "
-            f"first in row {(codes < 0).argmax()}"
-        )
-    if values.dtype == object:
-        texts = [isinstance(value, str) for value in values]
-        if any(texts) and not all(texts):
-            raise ValueError(f"y mixes text with other labels: {values[:10].tolist()}")
-        if not any(texts):
-            values = np.array(values.tolist())
-    if values.dtype.kind == "f" and np.isinf(values).any():
-        raise ValueError("y holds an infinite value, which cannot be a label")
-    if values.dtype.kind not in "biuU" and not all(isinstance(value, str) for value in values):
-        check_classification_targets(values[codes])
-    classes, order = np.unique(values, return_inverse=True)
-    return classes, order[codes]
-
-
-def encode_groups(groups: Any) -> np.ndarray:
-    """Return a code for each row's group, in order of appearance."""
-    codes = pd.factorize(column_or_1d(np.asarray(groups, dtype=object)))[0]
-    if (codes < 0).any():
-        raise ValueError(f"groups has a missing value, first in row {(codes < 0).argmax()}")
-    return codes

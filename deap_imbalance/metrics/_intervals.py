@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ._report import _REPORTED, _columns, report
+from ._report import _REPORTED, _columns, by_rarity, report
 from ._table import METRICS
 
 _DRAWS = 1000
@@ -53,7 +53,7 @@ def intervals(
     index = pd.Index(labels)
     truth, guess = (index.get_indexer(np.ravel(y)) for y in (y_true, y_pred))
     counts = np.bincount(truth, minlength=(size := len(index)))
-    code = size - 1 - int(counts[::-1].argmin()) if positive is None else index.get_loc(positive)
+    code = by_rarity(counts, index.tolist(), positive)[0]
     bootstrap = _Bootstrap(truth, groups)
 
     prior = np.where(np.eye(size), 1, 1 / max(size - 1, 1)) / size

@@ -15,6 +15,11 @@ _REPORTED = (
 )
 
 
+def by_rarity(counts: Any, labels: Sequence[Any], positive: Any = None) -> tuple[int, ...]:
+    """Return class codes: any `positive` label's, then from the rarest; of equals, the last."""
+    return tuple(sorted(range(len(counts)), key=lambda c: (labels[c] != positive, counts[c], -c)))
+
+
 def report(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -68,7 +73,7 @@ def report(
     size = len(labels)
     matrix = np.bincount(truth * size + guess, minlength=size**2).reshape(size, size)
     counts = matrix.sum(axis=1)
-    code = size - 1 - int(counts[::-1].argmin()) if positive is None else labels.index(positive)
+    code = by_rarity(counts, labels, positive)[0]
     scored = np.flatnonzero(counts) if size > 2 else [code]
     has = {"positive": counts[scored].all(), "negative": (counts[scored] < len(truth)).all()}
     columns = None if scores is None or not all(has.values()) else _columns(scores, truth, size)

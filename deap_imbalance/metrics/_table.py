@@ -1,11 +1,12 @@
 """What a metric is, and the built-in ones."""
 
 import inspect
-from collections.abc import Callable, Container
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 from .._checks import check_choice
+from ..register import OBJECTIVES
 from . import _measures
 from ._diversity import pfc
 
@@ -62,6 +63,11 @@ class Objective:
             "value of uses", self.uses, ["labels", "scores", "confusions", "failures", "genome"]
         )
 
+    @property
+    def usual_rows(self) -> str | None:
+        """What a plot calls the rows that it is measured on, unless the toolbox says otherwise."""
+        return None if self.uses == "genome" else "validation rows"
+
     def __getstate__(self) -> dict[str, Any]:
         # Without the options left at their defaults, so that a new one changes no fingerprint.
         defaults = vars(Objective) | {"uses": None}
@@ -99,10 +105,8 @@ METRICS: dict[str, Objective] = {
 }
 """The built-in metrics by name. ``balanced_accuracy`` is the papers' "AUC"."""
 
-
-def selecting_rows(objectives: Container[str]) -> str:
-    """Name the rows that a front was selected on. Cards and subsets hold none back for a merit."""
-    return "training" if "merit" in objectives else "validation"
+for _metric in METRICS.values():
+    OBJECTIVES.add(_metric.name, _metric, __name__)
 
 
 def as_objective(metric: Any, kind: str = "objective") -> Objective:
@@ -110,15 +114,22 @@ def as_objective(metric: Any, kind: str = "objective") -> Objective:
     if isinstance(metric, Objective):
         return metric
     if isinstance(metric, str):
-        check_choice(kind, metric, METRICS)
-        return METRICS[metric]
+        return OBJECTIVES.find(metric, kind)
     if not (inspect.isfunction(metric) and metric.__name__.isidentifier()):
         raise TypeError(
             f"each {kind} is a name, a function or Objective(name, function), not {metric!r}"
         )
+    return named_objective(metric.__name__, metric)
+
+
+def named_objective(name: str, metric: Any, **about: Any) -> Objective:
+    """Return an objective of this name, and tell from a bare function what is not in `about`."""
+    if isinstance(metric, Objective):
+        return replace(metric, name=name, **about)
     answers = "".join(list(inspect.signature(metric).parameters)[1:2])
-    name = metric.__name__
+    own_name = getattr(metric, "__name__", "")
     # Some versions of scikit-learn's log_loss call its probabilities y_pred.
-    takes_scores = "score" in answers or "prob" in answers or name == "log_loss"
-    is_loss = name.endswith(("_loss", "_error"))
-    return Objective(name, metric, "scores" if takes_scores else "labels", maximize=not is_loss)
+    takes_scores = "score" in answers or "prob" in answers or own_name == "log_loss"
+    is_loss = any(each.endswith(("_loss", "_error")) for each in (name, own_name))
+    told: Any = {"uses": "scores" if takes_scores else "labels", "maximize": not is_loss}
+    return Objective(name, metric, **told | about)

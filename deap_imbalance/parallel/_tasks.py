@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from operator import attrgetter
 from types import CodeType
 from typing import Any
@@ -21,6 +22,8 @@ from typing import Any
 import cloudpickle
 from threadpoolctl import threadpool_limits
 
+from .._own_code import is_installed
+from ..register import TABLES
 from ._batches import batch_map, unwrapped
 from ._configuration import Configuration
 from ._dask_random import protect_random_state
@@ -63,9 +66,25 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(obj, CodeType):  # cloudpickle drops the file name that tracebacks need.
             # Later versions of marshal depend on reference counts, which would change a hash.
             return marshal.loads, (marshal.dumps(obj, 2),)
-        if type(obj).__module__ == "deap.creator":  # Only DEAP can rebuild its own classes.
-            return NotImplemented
+        if type(obj).__module__ in ("deap.creator", "deap.gp"):
+            return NotImplemented  # Only DEAP can rebuild the classes that it makes.
+        if hasattr(type(obj), "cache_info") and not is_installed(obj.__module__):
+            return _cached, (obj.__wrapped__, obj.cache_parameters())  # It would go by its name.
         return super().reducer_override(obj)
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callable[..., Any]:
+    return lru_cache(**parameters)(function)
+
+
+def _own_names() -> dict[str, dict[str, bytes]]:
+    """Pickle what the user has registered, each entry apart: most are never needed on a worker."""
+    names: dict[str, dict[str, bytes]] = {kind: {} for kind in TABLES}
+    for kind, table in TABLES.items():
+        for name, entry in table.own().items():
+            with suppress(TypeError, pickle.PicklingError):
+                names[kind][name] = _dumps(entry)
+    return names
 
 
 def _dumps(value: object) -> bytes:
@@ -86,7 +105,7 @@ class Packer:
             if known is function:
                 return key, pickled
         try:
-            pickled = _dumps(function)
+            pickled = _dumps((function, _own_names()))
         except (TypeError, pickle.PicklingError) as error:
             raise TypeError(f"The mapped function cannot be sent to workers: {error}") from error
         key = hashlib.sha256(pickled).digest()
@@ -149,8 +168,11 @@ class Runner:
             in_task.reset(token)
 
     def _map(self, key: bytes, method: str, config: Configuration, iterables: list[Any]) -> Any:
-        if isinstance(function := self._functions[key], bytes):
-            function = self._functions[key] = pickle.loads(function)
+        if isinstance(self._functions[key], bytes):
+            self._functions[key] = pickle.loads(self._functions[key])
+        function, names = self._functions[key]
+        for kind, entries in names.items():
+            TABLES[kind].lent = entries
         with config.applied(), threadpool_limits(1) if self._limits_threads else nullcontext():
             function = attrgetter(method)(function) if method else function
             return batch_map(function, *iterables) if iterables else []

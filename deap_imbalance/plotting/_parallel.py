@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..tools import History
-from ._plane import as_history, columns, objective_title, on_rows, pick, row_names
+from ._plane import as_history, columns, objective_title, pick, row_names
 from ._style import ABOVE, BLUE, RED, axes, figure_of, legend
 
 
@@ -59,7 +59,7 @@ def parallel_coordinates(
     ax.set(xlim=(-0.3, len(chosen) - 0.7), ylim=(-0.1, 1.1), yticks=[], ylabel="Worst to best")
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
-    if given is history and any(on_rows(history, column) for column in chosen):
+    if given is history and (any(history.rows.values()) or shown.held_out is not None):
         legend(ax, entries, **ABOVE)
     title = f"Generation {shown.number}" if given is history else f"{len(given)} individuals"
     ax.set_title(title, loc="left", fontsize="medium")

@@ -1,6 +1,6 @@
 """The two objectives that a picture of fronts shows, and where each individual falls."""
 
-import re
+import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from .._checks import check_choice
-from ..metrics import METRICS, selecting_rows
+from ..register import OBJECTIVES
 from ..tools import Generation, History, check_history, new_history, record
 from ._style import ABOVE, GREY, RED, legend, literal, whole_numbers
 
@@ -24,33 +24,20 @@ STEPS = "steps-pre"
 Limits = dict[str, tuple[float, float]]
 
 
-def is_population(given: Any) -> bool:
-    """Tell individuals, as in a list or a hall of fame, from a history or anything else."""
-    return isinstance(given, Sequence | HallOfFame) and any(hasattr(i, "fitness") for i in given)
-
-
 def as_history(given: Any) -> History:
-    """Return a population as a history of one generation, and anything else as it is."""
-    if not is_population(given):
+    """Return a list or a hall of fame of individuals as one generation, and all else as it is."""
+    individuals = given if isinstance(given, Sequence | HallOfFame) else []
+    if not any(hasattr(individual, "fitness") for individual in individuals):
         return given
     history = new_history(given)
-    history.rows = dict.fromkeys(history.objectives, "")  # Only its toolbox knows them.
+    history.rows = dict.fromkeys(history.objectives)  # Only its toolbox knows them.
     record(history, given, evaluations=0)
     return history
 
 
 def row_names(history: History) -> list[str]:
     """Name the rows that selected a run's fronts, and then those held out."""
-    return [f"{selecting_rows(history.objectives)} rows", "held-out rows"]
-
-
-def on_rows(history: History, column: int) -> bool:
-    """Tell, as far as a history shows, a score on some rows from a genome's size or the like."""
-    if (name := history.objectives[column]) in METRICS:
-        return True
-    if scored := [(each.front, each.held_out) for each in history if each.held_out is not None]:
-        return any((seen[:, column] != unseen[:, column]).any() for seen, unseen in scored)
-    return history.weights[column] > 0 and not re.fullmatch(r"objective_\d+", name)
+    return [history.selecting_rows, "held-out rows"]
 
 
 def objective_title(
@@ -59,18 +46,18 @@ def objective_title(
     """Return an objective's name as an axis shows it, with its rows unless `held_out` is None."""
     name = history.objectives[column]
     title = literal(name)
-    if name in METRICS:
-        title = METRICS[name].title or name
+    if name in OBJECTIVES:
+        title = literal(OBJECTIVES[name].title or name)
         title = title[0].upper() + title[1:]
-    title += " (minimised)" * (history.weights[column] < 0)
-    if held_out is None or not on_rows(history, column):
+    if history.weights[column] < 0:
+        title += " (minimised)"
+    rows = history.rows[name]
+    if held_out and rows is not None:
+        rows = "held-out rows"
+    if held_out is None or not rows:
         return textwrap.fill(title, width)
-    seen, unseen = row_names(history)
-    rows = unseen if held_out else history.rows.get(name, seen)
-    if not rows:
-        return textwrap.fill(title, width)
-    fits = len(f"{title}, {rows}") <= width
-    return textwrap.fill(f"{title},", width) + (" " if fits else "\n") + rows
+    gap = " " if len(f"{title}, {rows}") <= width else "\n"
+    return textwrap.fill(f"{title},", width) + gap + rows
 
 
 def columns(history: History, names: Sequence[str] | None) -> list[int]:
@@ -98,7 +85,7 @@ def pick(history: History, number: int) -> Generation:
 def spread(history: History, numbers: Sequence[int] | None, most: int) -> list[Generation]:
     """Return the numbered generations or, by default, up to `most` from the first to the last."""
     if numbers is None:
-        step = max(1, -(-(len(history) - 1) // (most - 1)))
+        step = max(1, math.ceil((len(history) - 1) / (most - 1)))
         numbers = [*range(0, len(history) - 1, step), len(history) - 1]
     if not len(numbers):
         raise ValueError("generations must name at least one generation")
@@ -138,7 +125,7 @@ class Plane:
     def titles(self, held_out: bool | None = False) -> list[str]:
         """Return the labels of x and y."""
         titles = [objective_title(self._history, column, held_out) for column in self._columns]
-        return ["Individual, best first", *titles][-2:]
+        return ["Individual, best first", *titles] if self.lone else titles
 
     def points(self, generation: Generation) -> np.ndarray:
         """Return each individual's x and y."""
@@ -151,34 +138,35 @@ class Plane:
 
     def front(self, generation: Generation) -> np.ndarray:
         """Return the front's points, from the worst on x to the best."""
-        points = self.points(generation)[generation.ranks == 0]
-        return points[np.argsort(self.signs[0] * points[:, 0])]
+        return self._along_x(self.points(generation)[generation.ranks == 0])
 
     def paired(self, generation: Generation) -> tuple[np.ndarray, np.ndarray]:
         """Return the front's points, and those of the same individuals on held-out rows."""
         if generation.held_out is None:
-            raise ValueError(
-                f"generation {generation.number} scored no held-out rows; give the run `held_out=`"
-            )
+            advice = "give the run `held_out=`"
+            raise ValueError(f"generation {generation.number} scored no held-out rows; {advice}")
         seen = self.points(generation)[generation.ranks == 0]
-        return seen, np.column_stack([seen[:, 0], generation.held_out[:, self._columns]])[:, -2:]
+        unseen = generation.held_out[:, self._columns]
+        return seen, np.column_stack([seen[:, 0], unseen]) if self.lone else unseen
 
-    def last(self, history: History, held_out: bool) -> np.ndarray:
-        """Return the finite points of a run's last front."""
-        points = self.paired(history[-1])[1] if held_out else self.front(history[-1])
-        return points[np.isfinite(points).all(axis=1)]
+    def last_fronts(self, runs: list[History], held_out: bool) -> list[np.ndarray]:
+        """Return the finite points of each run's last front."""
+        fronts = [self.paired(run[-1])[1] if held_out else self.front(run[-1]) for run in runs]
+        return [points[np.isfinite(points).all(axis=1)] for points in fronts]
 
     def closed(self, points: np.ndarray, limits: Limits) -> np.ndarray:
         """Return the points that no other dominates here, in `STEPS` from one axis to the other."""
         points = points[np.isfinite(points).all(axis=1)]
-        best = points[moocore.is_nondominated(-self.signs * points)] if len(points) else points
-        best = best[np.argsort(self.signs[0] * best[:, 0])]
-        x, y = self.worst(limits)
-        return np.array([(x, best[0, 1]), *best, (best[-1, 0], y)] if len(best) else [(x, y)])
+        worst_x, worst_y = self.worst(limits)
+        if not len(points):
+            return np.array([(worst_x, worst_y)])
+        best = self._along_x(points[moocore.is_nondominated(-self.signs * points)])
+        return np.array([(worst_x, best[0, 1]), *best, (best[-1, 0], worst_y)])
 
     def worst(self, limits: Limits) -> list[float]:
         """Return the corner of the axes that every point dominates."""
-        return [span[int(sign < 0)] for span, sign in zip(limits.values(), self.signs, strict=True)]
+        spans = zip(limits.values(), self.signs, strict=True)
+        return [high if sign < 0 else low for (low, high), sign in spans]
 
     def label(self, ax: Axes, held_out: bool | None = False) -> None:
         """Name the axes."""
@@ -193,7 +181,8 @@ class Plane:
 
     def draw(self, ax: Axes, generation: Generation, size: float = 5) -> tuple[Line2D, Line2D]:
         """Draw one generation, and return the artists of the dominated and of the front."""
-        dominated, line = self.points(generation)[generation.ranks > 0], "o" + "-" * self.joined
+        dominated = self.points(generation)[generation.ranks > 0]
+        line = "o-" if self.joined else "o"
         [others] = ax.plot(*dominated.T, "o", c=GREY, ms=0.85 * size, mfc="none", mew=0.16 * size)
         [front] = ax.plot(*self.front(generation).T, line, c=RED, ms=size, lw=0.22 * size, ds=STEPS)
         return others, front
@@ -205,3 +194,6 @@ class Plane:
         legend(ax, [(front, "Front"), (others, "Dominated")], **ABOVE)
         title = ax.set_title(f"Generation {generation.number}", loc="left", fontsize="medium")
         return others, front, title
+
+    def _along_x(self, points: np.ndarray) -> np.ndarray:
+        return points[np.argsort(self.signs[0] * points[:, 0])]

@@ -1,6 +1,7 @@
 """Pictures of repeated runs: hypervolume and attainment, on validation and held-out rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import moocore
@@ -9,28 +10,14 @@ from deap.tools import Logbook
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from ..tools import History, check_history, reference_point
-from ._plane import STEPS, Plane, corners, on_rows, padded, row_names
-from ._style import (
-    ABOVE,
-    BESIDE,
-    BLUE,
-    PENS,
-    RED,
-    colour_bar,
-    figure_of,
-    inches,
-    legend,
-    literal,
-    panels,
-    whole_numbers,
-)
+from . import _style as style
+from ._plane import STEPS, Limits, Plane, corners, padded, row_names
 
 Runs = History | Sequence[History] | Mapping[str, History | Sequence[History]]
-_LEAD = LinearSegmentedColormap.from_list("lead", [RED, "white", BLUE], N=255)
+_LEAD = LinearSegmentedColormap.from_list("lead", [style.RED, "white", style.BLUE], N=255)
 _PIXELS = 400
 _MOST_READINGS = 21
 
@@ -66,31 +53,22 @@ def hypervolume(
     named, every = _named(runs)
     reference = reference_point(every) if reference is None else reference
     tint = 0.2 / len(named) ** 0.6  # Bands overlap.
-    for is_held_out, panel in _panels(ax, every, held_out, inches(map(literal, named))).items():
-        entries = []
-        for place, (name, histories) in enumerate(named.items()):
-            # Runs spend at their own pace, so each counts with the last front that it had by then.
-            spent = np.unique(np.concatenate([run.evaluations for run in histories]))
-            spent = spent[spent >= max(run.evaluations[0] for run in histories)]
-            if len(histories) > 1 and len(spent) > _MOST_READINGS:
-                spent = np.linspace(spent[0], spent[-1], _MOST_READINGS)
-            curves = [
-                run.hypervolume(reference, is_held_out)[
-                    run.evaluations.searchsorted(spent, "right") - 1
-                ]
-                for run in histories
-            ]
-            low, median, high = np.percentile(curves, [25, 50, 75], axis=0)
-            pen, lone = PENS[place % len(PENS)], "o" * (len(spent) == 1)
+    scored = any(every[0].rows.values()) or every[0][-1].held_out is not None
+    seen, unseen = row_names(every[0])
+    key_width = style.inches(map(style.literal, named))
+    for is_held_out, panel in _panels(ax, every, held_out, key_width):
+        lines = []
+        for histories, pen in zip(named.values(), cycle(style.PENS)):
+            spent, volumes = _volumes(histories, reference, is_held_out)
+            low, median, high = np.percentile(volumes, [25, 50, 75], axis=0)
             panel.fill_between(spent, low, high, color=pen["color"], alpha=tint, linewidth=0)
-            [line] = panel.plot(spent, median, marker=lone, **pen)
-            entries.append((line, name))
-        scored = any(on_rows(every[0], column) for column in range(len(every[0].objectives)))
-        rows = f", {row_names(every[0])[is_held_out]}" * scored
-        panel.set(xlabel="Evaluations", ylabel=f"Hypervolume{rows}")
-        panel.xaxis.set_major_locator(whole_numbers(5))
-    _key(panel, entries)
-    return figure_of(panel)
+            lines += panel.plot(spent, median, marker="o" if len(spent) == 1 else "", **pen)
+        rows = unseen if is_held_out else seen
+        panel.set(xlabel="Evaluations", ylabel=f"Hypervolume, {rows}" if scored else "Hypervolume")
+        panel.xaxis.set_major_locator(style.whole_numbers(5))
+    if any(named):
+        _key(panel, lines, named, style.BESIDE)
+    return style.figure_of(panel)
 
 
 def attainment(
@@ -121,22 +99,23 @@ def attainment(
     named, every = _named(runs)
     plane = _plane(every[0], objectives)
     levels = [25, 50, 75] if len(named) <= 3 else [50]
-    for is_held_out, panel in _panels(ax, every, held_out, inches(map(literal, named))).items():
-        surfaces = [_surfaces(plane, each, is_held_out, levels) for each in named.values()]
+    key_width = style.inches(map(style.literal, named))
+    for is_held_out, panel in _panels(ax, every, held_out, key_width):
+        fronts = [plane.last_fronts(each, is_held_out) for each in named.values()]
+        surfaces = [_surfaces(plane, each, levels) for each in fronts]
         limits = padded(np.concatenate([points for each in surfaces for points in each.values()]))
-        entries = []
-        for place, (name, surface) in enumerate(zip(named, surfaces, strict=True)):
-            pen = PENS[place % len(PENS)]
+        lines = []
+        for surface, pen in zip(surfaces, cycle(style.PENS)):
             steps = {level: plane.closed(surface[level], limits) for level in levels}
             if len(levels) > 1:
                 outline = np.vstack([corners(steps[25]), corners(steps[75])[::-1]])
                 panel.fill(*outline.T, color=pen["color"], alpha=0.12, linewidth=0)
-            [line] = panel.plot(*steps[50].T, drawstyle=STEPS, **pen)
-            entries.append((line, name))
+            lines += panel.plot(*steps[50].T, drawstyle=STEPS, **pen)
         panel.set(**limits)
         plane.label(panel, is_held_out)
-    _key(panel, entries)
-    return figure_of(panel)
+    if any(named):
+        _key(panel, lines, named, style.BESIDE)
+    return style.figure_of(panel)
 
 
 def attainment_difference(
@@ -167,27 +146,23 @@ def attainment_difference(
     if len(named) != 2:
         raise ValueError(f"a difference needs the runs of two variants by name, not {len(named)}")
     plane = _plane(every[0], objectives)
-    for is_held_out, panel in _panels(ax, every, held_out, 0.8).items():
-        fronts = [[plane.last(run, is_held_out) for run in each] for each in named.values()]
-        limits = padded(np.concatenate([*fronts[0], *fronts[1]]))
-        x, y = (np.linspace(*span, 2 * _PIXELS + 1)[1::2] for span in limits.values())
-        first, second = (
-            np.mean([_reached(plane, f, x, y) for f in each], axis=0) for each in fronts
-        )
+    for is_held_out, panel in _panels(ax, every, held_out, key_width=0.8):
+        first, second = (plane.last_fronts(each, is_held_out) for each in named.values())
+        limits = padded(np.concatenate(first + second))
+        lead = _share_reaching(plane, first, limits) - _share_reaching(plane, second, limits)
         extent = (*limits["xlim"], *limits["ylim"])
-        image = panel.imshow(first - second, _LEAD, vmin=-1, vmax=1, origin="lower", extent=extent)
-        entries = []
-        for (name, histories), colour in zip(named.items(), (BLUE, RED), strict=True):
-            median = plane.closed(_surfaces(plane, histories, is_held_out, [50])[50], limits)
+        image = panel.imshow(lead, _LEAD, vmin=-1, vmax=1, origin="lower", extent=extent)
+        lines = []
+        for fronts, colour in (first, style.BLUE), (second, style.RED):
+            median = plane.closed(_surfaces(plane, fronts, [50])[50], limits)
             panel.plot(*median.T, drawstyle=STEPS, color="white", linewidth=2.6)
-            [line] = panel.plot(*median.T, drawstyle=STEPS, color=colour, linewidth=1.3)
-            entries.append((line, literal(name)))
+            lines += panel.plot(*median.T, drawstyle=STEPS, color=colour, linewidth=1.3)
         panel.set(**limits, aspect="auto")
         plane.label(panel, is_held_out)
-    legend(panel, entries, **ABOVE)
-    bar = colour_bar(panel, image, "Lead in the share of runs that reach it")
+    _key(panel, lines, named, style.ABOVE)
+    bar = style.colour_bar(panel, image, "Lead in the share of runs that reach it")
     bar.set_yticks([-1, -0.5, 0, 0.5, 1], ["100%", "50%", "0", "50%", "100%"])
-    return figure_of(panel)
+    return style.figure_of(panel)
 
 
 def _named(runs: Runs) -> tuple[dict[str, list[History]], list[History]]:
@@ -214,16 +189,16 @@ def _seeds(runs: Any) -> list[History]:
 
 
 def _panels(
-    ax: Axes | Sequence[Axes] | None, runs: list[History], held_out: bool | None, key: float
-) -> dict[bool, Axes]:
+    ax: Axes | Sequence[Axes] | None, runs: list[History], held_out: bool | None, key_width: float
+) -> Iterable[tuple[bool, Axes]]:
     """Return the axes for validation rows (False), held-out rows (True) or both."""
     available = all(run[-1].held_out is not None for run in runs)
     if held_out and not available:
         raise ValueError("a run scored no held-out rows; give it `held_out=`")
     both = held_out is None and available and not isinstance(ax, Axes)
     kinds = [False, True] if both else [bool(held_out)]
-    size = 0.8 + 3.9 * len(kinds) + key, 3.6
-    return dict(zip(kinds, panels(ax, size, columns=len(kinds)), strict=True))
+    size = 0.8 + 3.9 * len(kinds) + key_width, 3.6
+    return zip(kinds, style.panels(ax, size, columns=len(kinds)), strict=True)
 
 
 def _plane(history: History, objectives: Sequence[str] | None) -> Plane:
@@ -232,23 +207,38 @@ def _plane(history: History, objectives: Sequence[str] | None) -> Plane:
     return plane
 
 
-def _surfaces(
-    plane: Plane, runs: list[History], held_out: bool, levels: list[int]
-) -> dict[int, np.ndarray]:
-    """Return, for each percentage of the runs, the best points that so many reach."""
-    fronts = [-plane.signs * plane.last(run, held_out) for run in runs]
+def _volumes(runs: list[History], reference: ArrayLike, held_out: bool) -> tuple[np.ndarray, list]:
+    """Return some numbers of evaluations, and each run's hypervolume at them."""
+    spent = np.unique(np.concatenate([run.evaluations for run in runs]))
+    spent = spent[spent >= max(run.evaluations[0] for run in runs)]
+    if len(runs) > 1 and len(spent) > _MOST_READINGS:
+        spent = np.linspace(spent[0], spent[-1], _MOST_READINGS)
+    volumes = []
+    for run in runs:
+        # Runs spend at their own pace, so each counts with the last front that it had by then.
+        latest = run.evaluations.searchsorted(spent, "right") - 1
+        volumes.append(run.hypervolume(reference, held_out)[latest])
+    return spent, volumes
+
+
+def _surfaces(plane: Plane, fronts: list[np.ndarray], levels: list[int]) -> dict[int, np.ndarray]:
+    """Return, for each percentage of the fronts, the best points that so many reach."""
     seeds = np.repeat(range(len(fronts)), [len(front) for front in fronts])
-    points = moocore.eaf(np.concatenate(fronts), seeds, percentiles=levels)
+    points = moocore.eaf(-plane.signs * np.concatenate(fronts), seeds, percentiles=levels)
     return {level: -plane.signs * points[points[:, 2] == level, :2] for level in levels}
 
 
-def _reached(plane: Plane, front: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Mark the points of a grid, a row for each `y`, that the front dominates."""
-    (across, up), (first, second) = plane.signs, (plane.signs * front).T
-    heights = np.where(first[:, None] >= across * x, second[:, None], -np.inf)
-    return up * y[:, None] <= heights.max(axis=0, initial=-np.inf)
+def _share_reaching(plane: Plane, fronts: list[np.ndarray], limits: Limits) -> np.ndarray:
+    """Return an image of the share of the fronts that dominate each pixel's centre."""
+    centres = [np.linspace(*span, 2 * _PIXELS + 1)[1::2] for span in limits.values()]
+    x, y = plane.signs[:, None] * centres  # From here on, more is better.
+    counts = np.zeros((_PIXELS, _PIXELS))
+    for front in fronts:
+        front_x, front_y = np.hsplit(plane.signs * front, 2)
+        heights = np.where(front_x >= x, front_y, -np.inf).max(axis=0, initial=-np.inf)
+        np.add(counts, 1, out=counts, where=y[:, None] <= heights)
+    return counts / len(fronts)
 
 
-def _key(ax: Axes, entries: list[tuple[Line2D, str]]) -> None:
-    if any(name for _, name in entries):
-        legend(ax, [(line, literal(name)) for line, name in entries], **BESIDE)
+def _key(ax: Axes, lines: list[Any], names: Iterable[str], place: dict[str, Any]) -> None:
+    style.legend(ax, list(zip(lines, map(style.literal, names), strict=True)), **place)

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from sklearn import metrics
 
+from ..metrics import by_rarity
 from ._style import BESIDE, GREY, PENS, SLANT, axes, colour_bar, figure_of, legend, literal
 
 _MOST_NAMED_CLASSES = 40
@@ -178,7 +179,7 @@ def _against_the_rest(
         raise ValueError(
             f"expected scores of shape {len(truth), len(labels)}, not {np.shape(scores)}"
         )
-    ranked = sorted(np.flatnonzero(counts), key=lambda c: (labels[c] != positive, counts[c], -c))
+    ranked = [code for code in by_rarity(counts, labels, positive) if counts[code]]
     drawn = ranked[: 1 if len(labels) == 2 else len(PENS)]
     return [(literal(labels[code]), truth == code, table[:, code]) for code in drawn]
 

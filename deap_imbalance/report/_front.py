@@ -1,39 +1,42 @@
 """The fronts of a run's generations, with what is known of each individual."""
 
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..estimators import METHODS, method_named, stored_toolbox
-from ..metrics import METRICS
-from ..runs import Rows, RunFolder, read_genomes
-from ..tools import Generation, History
+from ..register import METHODS, OBJECTIVES, method_named
+from ..runs import Rows
+from ..tools import Evolution, Generation
 from ._importance import drawn
 
 _MOST_GENERATIONS, _MOST_POINTS, _MOST_CHARACTERS = 50, 5000, 600_000
 
 
-def fronts(folder: RunFolder, rows: Rows, history: History, model: Any) -> dict[str, Any]:
+def fronts(method: str, toolbox: Any, run: Evolution, rows: Rows, model: Any) -> dict[str, Any]:
     """Return evenly spaced generations, each point with its place in a list of descriptions."""
+    history = run.history
     widest = max(len(generation.front) for generation in history)
     count = min(len(history), _MOST_GENERATIONS, _MOST_POINTS // widest + 1)
     shown = [history[round(n)] for n in np.linspace(len(history) - 1, 0, count)][::-1]
-    genomes, places = _identify(folder, history, shown)
-    room = _MOST_CHARACTERS // max(len(genomes), 1)
-    about = [
-        "\n".join(f"{k}: {_text(v)}" for k, v in fields.items() if k not in history.objectives)
-        for fields in _described(folder, rows, genomes)
-    ]
-    kind = METHODS[method_named(folder.settings().method)].individual
+    individuals, places = _identify(run, shown)
+    if kind := METHODS[method_named(method)].individual:
+        kind = kind.format(genes=len(individuals[0]), values=len(set(map(str, individuals[0]))))
+    if hasattr(toolbox, "describe"):
+        about = _described(toolbox.describe(individuals), history.objectives)
+    else:
+        about = _tried_alone(toolbox, individuals, rows)
+        if not kind:
+            about = [f"{each}\n{text}" for each, text in zip(individuals, about, strict=True)]
+    room = _MOST_CHARACTERS // len(individuals)
     return {
-        "objectives": [getattr(METRICS.get(n), "title", None) or n for n in history.objectives],
+        "objectives": [getattr(OBJECTIVES.get(n), "title", None) or n for n in history.objectives],
         "maximised": [weight > 0 for weight in history.weights],
-        "kind": kind.format(genes=len(genomes[0]), values=len(set(genomes[0])))
-        if kind and genomes
-        else "",
+        "kind": kind,
         "about": [text if len(text) <= room else text[:room] + "…" for text in about],
-        "cards": _cards(model, history[-1]),
+        "cards": [] if model is None else model._front_texts(),
         "generations": [
             {
                 "number": generation.number,
@@ -48,45 +51,42 @@ def fronts(folder: RunFolder, rows: Rows, history: History, model: Any) -> dict[
     }
 
 
-def _identify(
-    folder: RunFolder, history: History, shown: list[Generation]
-) -> tuple[list[Any], list[list[int | None]]]:
-    """Return the fronts' genomes that the checkpoint still has, and each point's place there.
+def _identify(run: Evolution, shown: list[Generation]) -> tuple[list[Any], list[list[Any]]]:
+    """Return the fronts' individuals that the checkpoint still has, and each point's place there.
 
     It names only the last survivors. With an archive, an earlier point is known by its values,
     less those that depend on the pool, if just one individual has them.
     """
-    genomes, values, survivors, archived = read_genomes(folder.path, len(history))
-    fixed = [getattr(METRICS.get(name), "uses", "") != "failures" for name in history.objectives]
-    owners: dict[tuple[float, ...], int | None] = {}
-    for number, own in enumerate(values[:archived, fixed].tolist()):
-        owners[tuple(own)] = None if tuple(own) in owners else number
-    numbers = [[owners.get(tuple(own)) for own in each.front[:, fixed].tolist()] for each in shown]
-    if survivors:
-        numbers[-1] = [survivors[i] for i in np.flatnonzero(history[-1].ranks == 0)]
-    known = sorted({number for front in numbers for number in front if number is not None})
-    place: dict[int | None, int] = {number: i for i, number in enumerate(known)}
-    return [genomes[n] for n in known], [list(map(place.get, front)) for front in numbers]
+    fixed = [getattr(OBJECTIVES.get(n), "uses", "") != "failures" for n in run.history.objectives]
+    owners: dict[tuple[float, ...], Any] = {}
+    for individual in run.archive:
+        values = tuple(compress(individual.fitness.values, fixed))
+        owners[values] = None if values in owners else individual
+    found = [[owners.get(tuple(own)) for own in each.front[:, fixed].tolist()] for each in shown]
+    found[-1] = run.front
+    known = {id(each): each for front in found for each in front if each is not None}
+    place = {identity: number for number, identity in enumerate(known)}
+    return list(known.values()), [[place.get(id(each)) for each in front] for front in found]
 
 
-def _described(folder: RunFolder, rows: Rows, genomes: list[Any]) -> list[dict[str, Any]]:
-    """Return what the toolbox says of each genome, or else how much of each class it finds."""
-    toolbox = stored_toolbox(folder, rows)
-    individuals = list(map(getattr(toolbox, "decode", list), genomes))
-    if hasattr(toolbox, "describe"):
-        return [each.dropna().to_dict() for _, each in toolbox.describe(individuals).iterrows()]
+def _described(table: pd.DataFrame, objectives: Sequence[str]) -> list[str]:
+    table = table.drop(columns=list(objectives), errors="ignore")
+    return [
+        "\n".join(f"{name}: {_text(value)}" for name, value in fields.dropna().items())
+        for _, fields in table.iterrows()
+    ]
+
+
+def _tried_alone(toolbox: Any, individuals: list[Any], rows: Rows) -> list[str]:
+    """Say how much of each class each individual's own model finds."""
     sample, _, is_tested = drawn(rows)
     X, y = rows.table(sample), rows.named(rows.labels[sample])
-    title = f"alone, on {len(y)} {'test' if is_tested else 'training'} rows, it finds"
-    hits = (pd.Series(toolbox.combine([each]).predict(X) == y).groupby(y) for each in individuals)
-    return [{title: [f"{share:.0%} of class {c!r}" for c, share in h.mean().items()]} for h in hits]
-
-
-def _cards(model: Any, last: Generation) -> list[str]:
-    """Return a finished scorecard's card for each point of the last front."""
-    if not hasattr(model, "to_text"):
-        return []
-    return [model.pick(int(size)).to_text() for _, size in last.front]
+    opening = f"alone, on {len(y)} {'test' if is_tested else 'training'} rows, it finds: "
+    texts = []
+    for individual in individuals:
+        recalls = pd.Series(toolbox.combine([individual]).predict(X) == y).groupby(y).mean()
+        texts.append(opening + ", ".join(f"{r:.0%} of class {c!r}" for c, r in recalls.items()))
+    return texts
 
 
 def _text(value: Any) -> str:

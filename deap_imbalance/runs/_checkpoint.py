@@ -14,10 +14,13 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
+from ..algorithms import Limits, Settings
+from ..fingerprints import Reader
 from ..tools import Evolution, RandomStates
-from ._disk import locked
-from ._fingerprint import run_fingerprints
-from ._state import FILE_NAME, HELD_OUT, Snapshot, read_format, read_state, write_state
+from ._disk import FORMAT_VERSION, locked
+from ._identity import HELD_OUT, Identity
+from ._individuals import Codec
+from ._state import FILE_NAME, Snapshot, read_header, read_state, write_state
 
 # The loop runs this many times as long as the last write took before the next: a cost of 2.5%.
 _WORK_PER_WRITE = 40
@@ -29,8 +32,9 @@ class Checkpoint:
 
     The last whole generation is written as often as costs 2.5% of the time, and always when the
     run ends, fails or gets SIGINT or SIGTERM. The file is plain data. It holds fingerprints of
-    the data, the learner and the operators, and a run in which one differs is refused. A generation
-    that ``max_evaluations`` cut short is bred again in full under a larger budget.
+    the data, the learner and the operators, with the variables and helpers that those read, and
+    a run in which one differs is refused. A generation that ``max_evaluations`` cut short is
+    bred again in full under a larger budget.
 
     Parameters
     ----------
@@ -58,64 +62,82 @@ class Checkpoint:
     @property
     def format(self) -> int:
         """The format that the run was begun in, which it keeps along with that format's methods."""
-        return read_format(self.folder)
+        is_begun = (self.folder / FILE_NAME).exists()
+        return read_header(self.folder)["format"] if is_begun else FORMAT_VERSION
 
     @contextmanager
     def attach(
         self,
         toolbox: Toolbox,
-        settings: dict[str, Any],
+        settings: Settings,
+        limits: Limits,
         states: RandomStates,
-        ngen: float,
-        budget: float,
         start: list[Any],
         held_out: tuple[Any, Any] | None,
         hall: Any,
     ) -> Iterator[Evolution]:
         """Give the loop the saved run or a new one, and save it on the way out."""
-        genomes = list(map(getattr(toolbox, "encode", list), start))
-        settings = settings | {"first population": genomes}
+        codec = Codec(toolbox)
+        given = vars(settings) | {"first population": list(map(codec.genome, start))}
         if held_out is not None:  # By their labels, since a table has too many equal spellings.
-            settings[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
-        fingerprints = run_fingerprints(toolbox, settings)
-        restore = partial(read_state, self.folder, toolbox, fingerprints, states, hall)
-        if self.read_only:
-            yield restore()
-            return
+            given[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
         with ExitStack() as stack:
+            identity = Identity(toolbox, given, stack.enter_context(Reader()))
+            if self.read_only:
+                self._check_identity(identity)
+                yield read_state(self.folder, codec, states, hall)
+                return
+
             stack.enter_context(locked(self.folder))
             for abandoned in self.folder.glob(".checkpoint.*.partial.npz"):
                 abandoned.unlink()
-            run = restore(budget) if (self.folder / FILE_NAME).exists() else Evolution()
-            self._save = partial(write_state, self.folder, toolbox, fingerprints, self.format)
-            if run.generation > ngen:
-                raise ValueError(
-                    f"{self.folder} is already at generation {run.generation}, "
-                    f"past the {ngen} asked for"
-                )
-            if run.history and (spent := run.history.evaluations[-1]) > budget:
-                raise ValueError(
-                    f"{self.folder} has already spent {spent} evaluations, "
-                    f"past the {budget} asked for"
-                )
+            run = Evolution()
+            if (self.folder / FILE_NAME).exists():
+                self._check_identity(identity)
+                run = read_state(self.folder, codec, states, hall, limits.evaluations)
+                self._check_limits(run, limits)
+
             is_main = threading.current_thread() is threading.main_thread()
             if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
                 signal.signal(signal.SIGTERM, _exit)
                 stack.callback(signal.signal, signal.SIGTERM, signal.SIG_DFL)
             stack.callback(self._write)
-            self._hall = hall
-            self._latest = Snapshot.of(run, hall, states) if run.history else None
+            header = {"format": self.format, "fingerprints": identity.digests}
+            header["reads"] = identity.reads
+            self._save = partial(write_state, self.folder, codec, header)
+            self._snapshot = partial(Snapshot.of, codec=codec, hall=hall, states=states)
+            self._latest = self._snapshot(run) if run.history else None
             self._next_write = time.monotonic() + _FIRST_WRITE_AFTER
             yield run
 
-    def record(self, run: Evolution, states: RandomStates, *, cut_short: bool) -> None:
+    def record(self, run: Evolution, *, cut_short: bool) -> None:
         """Take note of a generation of the attached loop, and write it if one is due."""
-        snapshot = Snapshot.of(run, self._hall, states)
+        snapshot = self._snapshot(run)
         if cut_short:
             snapshot = replace(snapshot, cut_short=True, previous=self._latest)
         self._unwritten = self._latest = snapshot
         if time.monotonic() >= self._next_write:
             self._write()
+
+    def _check_identity(self, identity: Identity) -> None:
+        if changed := identity.differences(read_header(self.folder), read_only=self.read_only):
+            verb = "restore" if self.read_only else "continue"
+            raise ValueError(
+                f"cannot {verb} the run in {self.folder}, which had different "
+                f"{', '.join(changed)}; supply the same again, or use another folder"
+            )
+
+    def _check_limits(self, run: Evolution, limits: Limits) -> None:
+        if run.generation > limits.generations:
+            raise ValueError(
+                f"{self.folder} is already at generation {run.generation}, "
+                f"past the {limits.generations} asked for"
+            )
+        if run.history and (spent := run.history.evaluations[-1]) > limits.evaluations:
+            raise ValueError(
+                f"{self.folder} has already spent {spent} evaluations, "
+                f"past the {limits.evaluations} asked for"
+            )
 
     def _write(self) -> None:
         if (snapshot := self._unwritten) is None:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ import pandas as pd
 from .._provenance import versions as current_versions
 from .._replacing import replacing
 from ..data import TableEncoder, write_csv
+from ..migrations import split_options
 from ..tools import History
 from ._disk import FORMAT_VERSION, locked
 from ._rows import Rows
@@ -24,7 +26,7 @@ from ._state import FILE_NAME as CHECKPOINT
 from ._state import read_history
 
 SETTINGS, ROWS, METRICS, SCORES = "run.json", "rows.npz", "metrics.json", "scores.npz"
-_CARD, _CARD_TEXT = "scorecard.json", "scorecard.txt"
+_OF_MODELS = "scorecard.json", "scorecard.txt"
 PAGE, _WARNINGS = "report.html", "warnings.json"
 _FIGURES = (
     *("front", "fronts", "front-grid", "objectives"),
@@ -33,7 +35,7 @@ _FIGURES = (
 )
 # In the order of removal: first the file that marks a run as finished.
 _RESULTS = (
-    *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif", _CARD, _CARD_TEXT),
+    *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif", *_OF_MODELS),
     *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf", "svg")),
     PAGE,
 )
@@ -54,9 +56,15 @@ class Settings:
     reading: dict[str, Any]
     versions: dict[str, str] = field(default_factory=current_versions)
     copies: int = 0
+    splitting: dict[str, Any] = field(default_factory=dict)
 
-    def columns(self, encoder: TableEncoder) -> dict[str, list[str]]:
-        """Return the ``columns`` that a fitted encoder uses, and those ``left_out``, also by us."""
+    def columns(self, estimator: Any, rows: Rows) -> dict[str, list[str]]:
+        """Return the ``columns`` that a fitted estimator is given, and those ``left_out``."""
+        try:
+            encoder = estimator.model_.schema.encoder
+        except AttributeError:  # The run is not finished, or its model is the user's own.
+            with warnings.catch_warnings(action="ignore"):
+                encoder = TableEncoder().fit(rows.training()[0])
         pairs = list(zip(encoder.column_names(), encoder.categories_, strict=True))
         splitting = filter(None, [self.reading["groups"], self.reading.get("time")])
         unused = [name for name, values in pairs if values == []]
@@ -92,6 +100,7 @@ class RunFolder:
         with self._reading(SETTINGS) as path:
             stored = {"copies": 0} | json.loads(path.read_bytes())  # Format 1 did not count them.
             if stored["format"] <= FORMAT_VERSION:
+                stored.setdefault("splitting", split_options(stored["split"]))
                 for each in fields(Settings):
                     kind: Any = dict if get_origin(each.type) is dict else each.type
                     if not isinstance(stored[each.name], kind):
@@ -110,10 +119,7 @@ class RunFolder:
 
     def warnings(self) -> list[str]:
         """Return the warnings that the run has given."""
-        if not (self.path / _WARNINGS).exists():
-            return []
-        with self._reading(_WARNINGS) as path:
-            return json.loads(path.read_bytes())
+        return self.read_json(_WARNINGS) if (self.path / _WARNINGS).exists() else []
 
     def fold(self, number: int) -> Path:
         """Return where one fold of a cross-validated run keeps its checkpoint."""
@@ -132,11 +138,9 @@ class RunFolder:
             stored = np.load(file, allow_pickle=False)
             return metrics, Scores(stored["predicted"], stored["shares"], stored["true"])
 
-    def card(self) -> dict[str, Any] | None:
-        """Return a finished scorecard's plain data, or None for any other run."""
-        if not (self.path / _CARD).exists() or self.results() is None:
-            return None
-        with self._reading(_CARD) as path:
+    def read_json(self, name: str) -> Any:
+        """Return the content of one of the run's files."""
+        with self._reading(name) as path:
             return json.loads(path.read_bytes())
 
     def check_free(self, *, overwrite: bool) -> None:
@@ -196,12 +200,12 @@ class RunFolder:
 
     def save_settings(self, settings: Settings) -> None:
         """Write run.json."""
-        self._save_json(SETTINGS, {"format": FORMAT_VERSION, **asdict(settings)})
+        self.save_json(SETTINGS, {"format": FORMAT_VERSION, **asdict(settings)})
 
     def save_warnings(self, said: list[str]) -> None:
         """Add to the run's warnings."""
         if said:
-            self._save_json(_WARNINGS, list(dict.fromkeys([*self.warnings(), *said])))
+            self.save_json(_WARNINGS, list(dict.fromkeys([*self.warnings(), *said])))
 
     def save_results(
         self,
@@ -222,21 +226,20 @@ class RunFolder:
         with replacing(self.path / SCORES) as path:
             arrays: dict[str, Any] = {"true": scores.true, "predicted": scores.predicted}
             np.savez(path, **arrays, shares=scores.probabilities)
-        self._save_json(METRICS, metrics)
-
-    def save_card(self, stored: dict[str, Any], text: str) -> None:
-        """Write a scorecard as plain data and as text, before the other results."""
-        self._save_json(_CARD, stored)
-        with replacing(self.path / _CARD_TEXT) as path:
-            path.write_text(f"{text}\n", "utf-8")
+        self.save_json(METRICS, metrics)
 
     def drop_results(self) -> None:
         """Remove the tables and figures of a generation that is no longer the last."""
         self._remove(_RESULTS)
 
-    def _save_json(self, name: str, content: Any) -> None:
+    def save_json(self, name: str, content: Any) -> None:
+        """Write one of the run's files as JSON."""
+        self.save_text(name, json.dumps(content, indent=2, ensure_ascii=False))
+
+    def save_text(self, name: str, text: str) -> None:
+        """Write one of the run's files."""
         with replacing(self.path / name) as path:
-            path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", "utf-8")
+            path.write_text(f"{text}\n", "utf-8")
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[Path]:

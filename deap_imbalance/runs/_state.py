@@ -13,22 +13,24 @@ from deap.base import Toolbox
 
 from .._replacing import replacing
 from ..base import Evaluation
-from ..tools import Evolution, Generation, History, RandomStates, States, assign, evaluation_of
+from ..migrations import objective_rows
+from ..tools import Evolution, History, RandomStates, States, assign, evaluation_of
 from ._disk import FORMAT_VERSION
-from ._fingerprint import differences
+from ._individuals import Codec
+from ._plain import from_plain, to_plain
 
 FILE_NAME = "checkpoint.npz"
-HELD_OUT = "held-out rows"
 # Starts the names of the state from before a generation that was cut short.
 _PREVIOUS = "previous_"
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """A whole generation. Fitnesses are copied out, since the next one rescores them in place."""
+    """A whole generation. What the next one may change in place is copied out."""
 
     individuals: list[Any]  # The archive, then any survivors that are not in it, then the hall.
     fitnesses: list[tuple[tuple[float, ...], Evaluation | None, float | None]]
+    attributes: dict[int, dict[str, Any]]  # Of the survivors, by their ids.
     population: list[int]
     archived: int
     hall: list[int]
@@ -38,7 +40,7 @@ class Snapshot:
     previous: "Snapshot | None" = None
 
     @classmethod
-    def of(cls, run: Evolution, hall: Any, states: RandomStates) -> Self:
+    def of(cls, run: Evolution, codec: Codec, hall: Any, states: RandomStates) -> Self:
         """Take note of where a run stands."""
         entries = list(hall or ())
         distinct = {id(each): each for each in run.archive + run.population + entries}
@@ -49,6 +51,7 @@ class Snapshot:
                 (i.fitness.wvalues, evaluation_of(i), getattr(i.fitness, "crowding_dist", None))
                 for i in distinct.values()
             ],
+            attributes={id(each): codec.attributes(each) for each in run.population},
             population=[position[id(survivor)] for survivor in run.population],
             archived=len(run.archive),
             hall=[position[id(entry)] for entry in entries],
@@ -57,26 +60,26 @@ class Snapshot:
         )
 
 
-def write_state(
-    folder: Path, toolbox: Toolbox, fingerprints: dict[str, str], version: int, snapshot: Snapshot
-) -> None:
+def write_state(folder: Path, codec: Codec, header: dict[str, Any], snapshot: Snapshot) -> None:
     """Replace the folder's checkpoint in one step."""
-    header = {"format": version, "fingerprints": fingerprints}
-    arrays = _arrays(snapshot, toolbox, header)
+    arrays = _arrays(snapshot, codec, header)
     if snapshot.previous:
-        earlier = _arrays(snapshot.previous, toolbox, header)
+        earlier = _arrays(snapshot.previous, codec, header)
         arrays |= {_PREVIOUS + name: array for name, array in earlier.items()}
     with replacing(folder / FILE_NAME) as temporary:
         np.savez(temporary, **arrays)
 
 
-def _arrays(snapshot: Snapshot, toolbox: Toolbox, header: dict[str, Any]) -> dict[str, Any]:
-    encode = getattr(toolbox, "encode", list)
-    history, individuals, outputs = snapshot.history, [], []
+def _arrays(snapshot: Snapshot, codec: Codec, header: dict[str, Any]) -> dict[str, Any]:
+    individuals, outputs = [], []
     for individual, (wvalues, evaluation, crowding) in zip(
         snapshot.individuals, snapshot.fitnesses, strict=True
     ):
-        entry = {"genome": encode(individual), "wvalues": wvalues, "crowding": crowding}
+        entry = {"genome": codec.genome(individual), "wvalues": wvalues, "crowding": crowding}
+        if (attributes := snapshot.attributes.get(id(individual))) is None:
+            attributes = codec.attributes(individual)
+        if attributes:
+            entry["attributes"] = attributes
         if evaluation is not None:
             entry |= {"values": evaluation, "details": evaluation.details}
             if evaluation.outputs is not None:
@@ -84,13 +87,13 @@ def _arrays(snapshot: Snapshot, toolbox: Toolbox, header: dict[str, Any]) -> dic
                 entry["outputs"] = {"dtype": array.dtype.str, "shape": array.shape}
                 outputs.append(_packed(array))
         individuals.append(entry)
-    state = header | {
-        "objectives": history.objectives,
-        "weights": history.weights,
-        "rows": history.rows,
-        "generations": [[len(each.ranks), each.evaluations] for each in history],
-        "held_out": [each.held_out for each in history],
-        "stats": json.dumps([each.stats for each in history], default=_marked),
+    history = snapshot.history.to_dict()
+    generations = history.pop("generations")
+    state = header | history
+    state |= {
+        "generations": [[len(each["ranks"]), each["evaluations"]] for each in generations],
+        "held_out": [each["held_out"] for each in generations],
+        "stats": _stats_text(snapshot.history),
         "individuals": individuals,
         "population": snapshot.population,
         "archived": snapshot.archived,
@@ -99,42 +102,31 @@ def _arrays(snapshot: Snapshot, toolbox: Toolbox, header: dict[str, Any]) -> dic
         "random": snapshot.states,
     }
     return {
-        "state": np.frombuffer(json.dumps(state, default=_plain).encode(), np.uint8),
-        "values": np.concatenate([generation.values for generation in history]),
-        "ranks": np.concatenate([generation.ranks for generation in history]),
+        "state": np.frombuffer(json.dumps(state, default=_as_list).encode(), np.uint8),
+        "values": np.concatenate([each["values"] for each in generations]),
+        "ranks": np.concatenate([each["ranks"] for each in generations]),
         "outputs": np.concatenate([np.empty(0, np.uint8), *outputs]),
     }
 
 
+def read_header(folder: Path) -> dict[str, Any]:
+    """Return the checkpoint's state, less its arrays."""
+    return _read(folder)[0]
+
+
 def read_state(
-    folder: Path,
-    toolbox: Toolbox,
-    fingerprints: dict[str, str],
-    states: RandomStates,
-    hall: Any,
-    budget: float = 0,
+    folder: Path, codec: Codec, states: RandomStates, hall: Any, budget: float = 0
 ) -> Evolution:
-    """Return the saved run and set `states` and `hall` to its own, unless a fingerprint differs."""
+    """Return the saved run, and set `states` and `hall` to its own."""
     state, arrays = _read(folder, "values", "ranks", "outputs")
-    if HELD_OUT in state["fingerprints"]:  # A run may go on without them, but not with others.
-        fingerprints.setdefault(HELD_OUT, state["fingerprints"][HELD_OUT])
-    changed = differences(state["fingerprints"], fingerprints, toolbox)
-    if changed:
-        raise ValueError(
-            f"cannot continue the run in {folder}, which had different "
-            f"{', '.join(changed)}; supply the same again, or use another folder"
-        )
     if state.get("cut_short") and budget > sum(spent for _, spent in state["generations"]):
         if len(state["generations"]) == 1:
             return Evolution()
         state, arrays = _read(folder, "values", "ranks", "outputs", prefix=_PREVIOUS)
-    decode = getattr(toolbox, "decode", None)
-    if decode is None:
-        with states:
-            decode = type(toolbox.population(n=1)[0])
     individuals, packed = [], arrays["outputs"]
     for entry in state["individuals"]:
-        individuals.append(individual := decode(entry["genome"]))
+        individual = codec.individual(entry["genome"], entry.get("attributes", {}))
+        individuals.append(individual)
         if "values" in entry:
             outputs = None
             if "outputs" in entry:
@@ -156,9 +148,9 @@ def read_state(
     )
 
 
-def read_format(folder: Path) -> int:
-    """Return the format of the folder's checkpoint, or that which a new one will have."""
-    return _read(folder)[0]["format"] if (folder / FILE_NAME).exists() else FORMAT_VERSION
+def read_evolution(folder: Path, toolbox: Toolbox) -> Evolution:
+    """Return the saved run with its evaluated individuals, whatever its fingerprints."""
+    return read_state(folder, Codec(toolbox), RandomStates(0), None)
 
 
 def read_history(folder: str | os.PathLike[str]) -> History:
@@ -174,18 +166,6 @@ def read_history(folder: str | os.PathLike[str]) -> History:
     <History of 21 generations on balanced_accuracy, pfc>
     """
     return _history(*_read(Path(folder), "values", "ranks"))
-
-
-def read_genomes(folder: Path, generations: int) -> tuple[list[Any], np.ndarray, list[int], int]:
-    """Return the saved genomes, their objectives, the survivors' places, and the archive's size.
-
-    No survivor is named if the run has meanwhile gone past so many `generations`.
-    """
-    state = _read(folder)[0]
-    saved = state["individuals"]
-    values = np.array([each["wvalues"] for each in saved]) / state["weights"]
-    survivors = state["population"] if len(state["generations"]) == generations else []
-    return [each["genome"] for each in saved], values, survivors, state["archived"]
 
 
 def _read(
@@ -205,16 +185,25 @@ def _read(
 
 
 def _history(state: dict[str, Any], arrays: dict[str, np.ndarray]) -> History:
-    history, start = History._stored(state), 0
-    absent = [None] * len(state["generations"])
-    fronts = [front and np.array(front, dtype=float) for front in state.get("held_out", absent)]
-    stats = json.loads(state.get("stats", "null"), object_hook=_unmarked) or absent
-    for number, (size, evaluations) in enumerate(state["generations"]):
-        rows = slice(start, start := start + size)
-        values, ranks = arrays["values"][rows], arrays["ranks"][rows]
-        held_out = fronts[number]
-        history.append(Generation(number, values, ranks, evaluations, held_out, stats[number]))
-    return history
+    sizes, evaluations = zip(*state["generations"], strict=True)
+    ends, absent = np.cumsum(sizes)[:-1], [None] * len(sizes)
+    columns = {
+        "values": np.split(arrays["values"], ends),
+        "ranks": np.split(arrays["ranks"], ends),
+        "evaluations": evaluations,
+        "held_out": state.get("held_out", absent),
+        "stats": from_plain(json.loads(state.get("stats", "null"))) or absent,
+    }
+    generations = [{name: each[n] for name, each in columns.items()} for n in range(len(sizes))]
+    rows = state.get("rows") or objective_rows(state["objectives"])
+    return History.from_dict(state | {"rows": rows, "generations": generations})
+
+
+def _stats_text(history: History) -> str:
+    try:
+        return json.dumps(to_plain([generation.stats for generation in history]))
+    except TypeError as error:
+        raise TypeError(f"a checkpoint stores stats that are numbers, and {error}") from None
 
 
 def _packed(array: np.ndarray) -> np.ndarray:
@@ -233,20 +222,7 @@ def _unpacked(packed: np.ndarray, dtype: str, shape: list[int]) -> tuple[np.ndar
     return packed[:size].copy().view(kind).reshape(shape), packed[size:]
 
 
-def _marked(statistic: Any) -> Any:
-    """Store an array so that it comes back as one."""
-    if not isinstance(statistic, np.ndarray | np.generic):
-        raise TypeError(
-            f"a checkpoint stores stats that are numbers, not {type(statistic).__name__}"
-        )
-    return {"__array__": statistic.tolist()} if statistic.ndim else statistic.item()
-
-
-def _unmarked(stored: dict[str, Any]) -> Any:
-    return np.array(stored["__array__"]) if "__array__" in stored else stored
-
-
-def _plain(thing: Any) -> Any:
+def _as_list(thing: Any) -> Any:
     if isinstance(thing, np.ndarray | np.generic):
         return thing.tolist()
     raise TypeError(

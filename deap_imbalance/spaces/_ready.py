@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.stats import loguniform, uniform
 
 from .._checks import check_choice
+from ..samplers import CLASSES, SAMPLER_TABLE, SAMPLERS, ClassRatio, Resampler
 from ._foreign import clonable
-from ._ratio import ClassRatio
-from ._samplers import CLASSES, SAMPLER_TABLE, SAMPLERS, Resampler
 from ._space import Option, Unexpanded
 
 _SUITED_COLUMNS = {"SMOTENC": "mixed", "SMOTEN": "categorical"}

@@ -1,6 +1,6 @@
 """Many methods or GA variants on many data sets: running, statistics and reports."""
 
-from ._baselines import ENSEMBLES, LEARNERS, SAMPLERS, baseline
+from ..baselines import ENSEMBLES, LEARNERS, SAMPLERS, baseline
 from ._datasets import Dataset
 from ._estimators import run
 from ._file import read_file, run_file

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from .._checks import check_choice
-from ..data import NAMES, load, read, read_folds
+from ..data import label_named, open_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,28 +91,9 @@ def open_source(
     **reading: Any,
 ) -> Dataset:
     """Open a bundled name, a file or a folder of folds; `groups` names a column."""
-    path, folds = folder / Path(source).expanduser(), None
-    if isinstance(source, str) and source in NAMES:
-        if reading:
-            raise ValueError(f"the bundled set {source!r} takes no {next(iter(reading))!r}")
-        X, y = load(source)
-    elif path.is_dir():
-        X, y, folds = read_folds(path, **reading)
-    elif path.exists():
-        X, y = read(path, **reading)
-    else:
-        beside = [str(Path(source).with_name(near.name)) for near in path.parent.glob("*")]
-        [nearest] = get_close_matches(str(source), [*NAMES, *beside], n=1, cutoff=0)
-        raise ValueError(
-            f"{str(source)!r} is not a bundled data set, and {path.absolute()} does not exist; "
-            f"did you mean {nearest!r}?"
-        )
+    X, y, folds = open_table(source, folder, groups, **reading)
     if positive is not None:
-        # A file's 1 may have been read as a number or as text, and so may the option's.
-        labels = {str(label): label for label in y.unique().tolist()}
-        if positive not in labels.values():
-            check_choice("positive class", str(positive), labels)
-            positive = labels[str(positive)]
+        positive = label_named(y, positive)
     if groups is None:
         return Dataset(X, y, positive=positive, folds=folds)
     check_choice("groups column", groups, map(str, X.columns))

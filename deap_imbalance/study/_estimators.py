@@ -7,10 +7,12 @@ from typing import Any
 from sklearn.base import clone
 
 from .._checks import check_positive
-from ..runs import fingerprint
+from ..baselines import baseline
+from ..fingerprints import Reader
+from ..migrations import follow_format
+from ..models import EvolvingEstimator
 from ..spaces import clonable
 from . import _store
-from ._baselines import baseline
 from ._cell import Cell, CellRunner
 from ._fitting import Fitting
 from ._results import DEFAULT_METRICS, Results, checked_metrics
@@ -82,10 +84,6 @@ def run(
     keep_copies = keep_copies or kept_copies
     problems = problems_of(data, splits, random_state, keep_copies=keep_copies)
     fitting = Fitting(float(beta), [*filter(None, asked.values())])
-    digests = {name: fingerprint(estimator) for name, estimator in estimators.items()}
-    cells: list[Cell] = []
-    for name, problem in problems.items():
-        cells += cells_of(name, problem, digests, fitting.beta, random_state)
     plan = {
         "seed": int(random_state),
         "begun": begun,
@@ -95,17 +93,23 @@ def run(
         "alpha": alpha,
         "beta": fitting.beta,
     }
-    if begun == 1:  # A method's new cells must be of a kind with its stored ones.
-        estimators = {name: _as_in_format_1(each) for name, each in estimators.items()}
-    runner = CellRunner(estimators, problems, fitting)
-    return execute(runner, cells, plan, asked, out=out, n_jobs=n_jobs, map=map, progress=progress)
+    with Reader() as read:
+        identities = {name: (read(each), fitting.beta) for name, each in estimators.items()}
+        cells: dict[Cell, dict[str, str]] = {}
+        for name, problem in problems.items():
+            cells |= cells_of(name, problem, identities, random_state)
+        own = {name: read(metric).whole if metric else "" for name, metric in asked.items()}
+        if begun == 1:  # A method's new cells must be of a kind with its stored ones.
+            estimators = {name: _as_in_format_1(each) for name, each in estimators.items()}
+        runner = CellRunner(estimators, problems, fitting)
+        return execute(runner, cells, plan, own, out=out, n_jobs=n_jobs, map=map, progress=progress)
 
 
 def _as_in_format_1(estimator: Any) -> Any:
     twin = clone(estimator, safe=False)
     for part in [twin, *getattr(twin, "get_params", dict)().values()]:
-        if hasattr(part, "_follow_format"):
-            part._follow_format(1)
+        if isinstance(part, EvolvingEstimator):
+            follow_format(part, 1)
     return twin
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .._checks import check_choice
-from ._baselines import ALL_SAMPLERS, LEARNERS, baseline
+from ..baselines import ALL_SAMPLERS, LEARNERS, baseline
+from ..register import plugins_for
 from ._cell import parts
 from ._datasets import Dataset, default_name, open_source
 from ._entries import NUMBER, Types, add_named, check_table, entries_of, label, under_key
@@ -95,7 +96,10 @@ def read_file(
         runner: Callable[..., Results] = run_variants if "variants" in study else run
         arguments = read_variants(study) if "variants" in study else _read_methods(study)
         data = _data(study.get("data", []), folder)
-        context, options = copy_context(), [f"--data-folder={folder}"] * (data_folder is not None)
+        options = [f"--plugin={each}" for each in plugins_for(content.decode())]
+        if data_folder is not None:
+            options.append(f"--data-folder={folder}")
+        context = copy_context()
         context.run(COMMAND.set, shlex.join(["deap-imbalance", "study", str(path), *options]))
         seed = study.get("seed", 0)
         return partial(context.run, runner, **arguments, data=data, random_state=seed)
@@ -147,11 +151,14 @@ def _methods(study: dict[str, Any]) -> dict[str, Any]:
 def _grid(grid: dict[str, Any]) -> Iterator[tuple[str, str, dict[str, Any]]]:
     check_table("grid.", grid, _GRID, _TOP)
     axes = []
-    for kind, known in ("sampler", ["none", *ALL_SAMPLERS]), ("learner", list(LEARNERS)):
+    for kind in "sampler", "learner":
         axis = []
         for place, entry in entries_of(f"grid.{kind}s", grid.get(f"{kind}s", []), "baseline"):
             with under_key(place):
-                check_choice(kind, entry["baseline"], known)
+                if kind == "learner":
+                    LEARNERS.find(entry["baseline"])
+                else:
+                    check_choice(kind, entry["baseline"], ["none", *ALL_SAMPLERS])
             axis.append((place, label(entry, "baseline"), entry))
         if not axis:
             raise ValueError(f"grid.{kind}s: a grid needs at least one {kind}")

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from .._checks import check_choice
+from ..metrics import METRICS as BUILT_IN
 from ..metrics import Objective, as_objective
+from ..register import OBJECTIVES
 from . import _report, _store, _summary
 from ._fitting import METRICS
 from ._markup import Block
@@ -22,28 +24,20 @@ if TYPE_CHECKING:
 DEFAULT_METRICS = METRICS[:3]
 _PLACE = ["data", "method", "split", "seed", "status"]
 _NOTES = ["fit_seconds", "error", "warnings", "settings", "versions"]
+_STORED = ["key", "traceback", "confusion_matrix", "own", "reads", "intervals"]
 
 
 def checked_metrics(metrics: Any, known: Sequence[str] = METRICS) -> dict[str, Objective | None]:
     """Return the names, each once and with the user's own function, or refuse an unknown one."""
     found: dict[str, Objective | None] = {}
     for metric in [metrics] if isinstance(metrics, str) else metrics:
-        if isinstance(metric, str):
-            check_choice("metric", metric, known)
+        if isinstance(metric, str) and metric in known:
             found[metric] = None
             continue
+        if isinstance(metric, str) and (metric in BUILT_IN or not OBJECTIVES.lookup(metric)):
+            OBJECTIVES.refuse(metric, [*known, *OBJECTIVES.own()], "metric")
         name = (own := as_objective(metric, "metric")).name
-        taken = [
-            *_PLACE,
-            *METRICS,
-            *_NOTES,
-            *found,
-            "key",
-            "traceback",
-            "confusion_matrix",
-            "own",
-            "intervals",
-        ]
+        taken = [*_PLACE, *METRICS, *_NOTES, *_STORED, *found]
         if name in taken or not re.fullmatch(r"\w[\w.+-]*", name):
             raise ValueError(f"a metric needs a new name that suits a file, unlike {name!r}")
         found[name] = own
@@ -137,7 +131,7 @@ class Results:
         self, metric: str | None = None, *, alpha: float | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Place the methods by mean rank, and join those that do not differ significantly."""
-        from .. import plotting  # Workers import this module, and have no use for Matplotlib.
+        from .. import plotting
 
         comparison = self.compare(metric, alpha=alpha)
         return plotting.critical_difference(comparison.ranks, comparison.pairs, ax)
@@ -174,6 +168,8 @@ class Results:
         names = self._plan["metrics"] if metrics is None else checked_metrics(metrics, self._known)
         alpha = self._plan["alpha"] if alpha is None else alpha
         check_fraction("alpha", alpha)
+        for name in names:
+            check_choice("metric", name, self._known)
         _report.write(Path(folder), self, self._plan | {"metrics": list(names), "alpha": alpha})
 
     def _sections(self, files: _report.Files, plan: dict[str, Any]) -> Iterator[Block]:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, nullcontext
@@ -19,8 +20,9 @@ from sklearn import config_context
 from tqdm import tqdm
 
 from .._checks import check_count
+from ..fingerprints import Describer, Fingerprint, changed_names, fingerprint
 from ..parallel import batch_map, open_map
-from ..runs import fingerprint
+from ..register import load_installed
 from . import _store
 from ._cell import Cell, CellRunner
 from ._datasets import gather
@@ -35,9 +37,9 @@ COMMAND: ContextVar[str] = ContextVar("command", default="")
 
 def execute(
     runner: CellRunner,
-    cells: list[Cell],
+    cells: dict[Cell, dict[str, str]],
     plan: dict[str, Any],
-    metrics: Mapping[str, Any],
+    metrics: Mapping[str, str],
     *,
     out: str | os.PathLike[str] | None,
     n_jobs: int | None,
@@ -46,6 +48,7 @@ def execute(
 ) -> Any:
     """Return the results of the cells, and write the report.
 
+    Each cell comes with what its method ``reads``, by which a change is explained.
     A stored cell counts if it has the `metrics`, and if the user's own had the same fingerprints.
     """
     check_fraction("alpha", plan["alpha"])
@@ -59,7 +62,7 @@ def execute(
     }
     if COMMAND.get() and out is not None:
         plan["command"] = f"{COMMAND.get()} --out {shlex.quote(str(out))}"
-    own = {name: fingerprint(metric) for name, metric in metrics.items() if metric}
+    own = {name: digest for name, digest in metrics.items() if digest}
     with ExitStack() as stack:
         nowhere: Any = nullcontext(({}, lambda outcome: None))
         outcomes, store = stack.enter_context(
@@ -74,6 +77,7 @@ def execute(
         }
         # Split by split, so that early cells are typical of the rest and foretell the time well.
         waiting = sorted((cell for cell in cells if cell.key not in done), key=attrgetter("split"))
+        _say_what_changed({cell: cells[cell] for cell in waiting}, outcomes)
         if not waiting:
             n_jobs, map = None, None  # Workers would take longer to start than to help.
         if map is None:
@@ -82,6 +86,7 @@ def execute(
             failed = 0
             for cell, outcome in _finished(runner, waiting, map):
                 outcomes[cell.key] = {**cell._asdict(), **outcome, "own": own}
+                outcomes[cell.key]["reads"] = cells[cell]
                 store(outcomes[cell.key])
                 if "error" in outcome:
                     failed += 1
@@ -91,6 +96,24 @@ def execute(
         if out is not None:
             results.write_report(out)
     return results
+
+
+def _say_what_changed(waiting: dict[Cell, dict[str, str]], outcomes: _store.Outcomes) -> None:
+    """Warn of the cells that were done once, and are now to run again with another fingerprint."""
+    latest = {(each["data"], each["method"], each["split"]): each for each in outcomes.values()}
+    causes = Counter[tuple[str, str]]()
+    for cell, reads in waiting.items():
+        stored = latest.get((cell.data, cell.method, cell.split), {"key": cell.key})
+        if stored["key"] == cell.key or "error" in stored:
+            continue
+        if names := changed_names(stored.get("reads", {}), reads):
+            causes[cell.method, f"{', '.join(names)} changed"] += 1
+        elif reads and "reads" not in stored:
+            causes[cell.method, "an earlier release kept no record of all the code in it"] += 1
+        else:
+            causes[cell.method, "its settings, code or data changed"] += 1
+    for (method, cause), count in causes.items():
+        warnings.warn(f"{method!r} runs again in {count} cell(s), because {cause}", stacklevel=4)
 
 
 def load(folder: str | os.PathLike[str]) -> Results:
@@ -114,6 +137,7 @@ def _results(plan: dict[str, Any], outcomes: _store.Outcomes) -> Results:
 def problems_of(data: Any, splits: Any, seed: int, *, keep_copies: bool) -> dict[str, Problem]:
     """Read, check and split every data set."""
     check_count("random_state", seed, 0)
+    load_installed()  # So that a fingerprint covers the code behind a name.
     check_names("data", datasets := gather(data))
     return {
         name: pose(name, dataset, splits, int(seed), keep_copies=keep_copies)
@@ -131,18 +155,22 @@ def check_names(argument: str, named: Mapping[Any, Any]) -> None:
 
 
 def cells_of(
-    data: str, problem: Problem, digests: dict[str, str], shared: Any, study_seed: int
-) -> Iterator[Cell]:
-    """Yield a data set's cells, given each method's fingerprint and the settings they share."""
+    data: str, problem: Problem, methods: dict[str, tuple[Fingerprint, Any]], study_seed: int
+) -> dict[Cell, dict[str, str]]:
+    """Return a data set's cells with their ``reads``, given each method's print and settings."""
     positive = problem.positive, problem.positive_is_named
-    table = fingerprint([_content(problem.X), problem.y, problem.groups, positive, shared])
-    splits, seen = [fingerprint(pair) for pair in problem.splits], Counter[str]()
-    for method, digest in digests.items():
+    content = Describer().describe([_content(problem.X), problem.y, problem.groups, positive])
+    splits = [fingerprint(pair) for pair in problem.splits]
+    cells, seen = {}, Counter[str]()
+    for method, (its_print, settings) in methods.items():
+        table = Describer().digest([*content, settings])
+        digest = its_print.whole
         for number, rows in enumerate(splits):
             seed = derived_seed(int(study_seed), data, number)
             key = fingerprint([table, rows, seed, (digest, seen[digest])])
-            yield Cell(data, method, number, seed, key)
+            cells[Cell(data, method, number, seed, key)] = its_print.reads
         seen[digest] += 1  # A fingerprint cannot see everything, so methods never share cells.
+    return cells
 
 
 def _content(X: Any) -> Any:

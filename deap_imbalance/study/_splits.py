@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold, TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit
 from sklearn.utils.validation import check_consistent_length
 
 from .._checks import check_choice
@@ -22,9 +22,11 @@ from ..data import (
     originals,
     prepare,
     split,
+    stratified_folds,
     warn_of_split_copies,
     with_copies,
 )
+from ..metrics import by_rarity
 from ._datasets import Dataset
 
 
@@ -43,15 +45,9 @@ class Folds:
 
     def split(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Iterator[Split]:
         """Yield training and test rows. Without groups they are scikit-learn's own."""
-        if groups is None:
-            yield from RepeatedStratifiedKFold(
-                n_splits=self.folds, n_repeats=self.repeats, random_state=self.random_state
-            ).split(X, y)
-            return
         state = np.random.RandomState(self.random_state)
         for _ in range(self.repeats):
-            folds = StratifiedGroupKFold(self.folds, shuffle=True, random_state=state)
-            yield from folds.split(X, y, groups)
+            yield from stratified_folds(y, groups, self.folds, state)
 
 
 @dataclass
@@ -95,8 +91,7 @@ def pose(name: str, dataset: Dataset, splits: Any, seed: int, *, keep_copies: bo
         if len(labels) < 2:
             raise ValueError(f"y needs at least two classes, and holds {labels}")
         if positive is None:
-            counts = np.bincount(codes)
-            positive = labels[np.flatnonzero(counts == counts.min())[-1]]
+            positive = labels[by_rarity(np.bincount(codes), labels)[0]]
         elif positive not in labels:
             raise ValueError(f"the positive class {positive!r} is not among the labels {labels}")
         given = dataset.folds is not None and (splits is None or isinstance(splits, str))

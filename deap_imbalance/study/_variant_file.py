@@ -1,16 +1,14 @@
 """The keys of a study file that asks for variants."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from deap.base import Toolbox
 
-from .._checks import check_choice
-from ..estimators import METHODS, method_named
 from ..metrics import as_objective
-from ..variants import VARIANTS
+from ..models import check_option, made_by
+from ..register import METHODS, VARIANTS, method_named
 from ._entries import NUMBER, Types, add_named, check_table, entries_of, label, under_key
 
 _ARGUMENTS: Types = {
@@ -32,12 +30,9 @@ class Varied:
 
     def __call__(self, X: Any, y: Any, groups: Any = None, positive: Any = None) -> Toolbox:
         """Return the toolbox for some training rows."""
-        known = {"groups": groups, "positive": positive}
-        given = {name: value for name, value in known.items() if value is not None}
-        toolbox = METHODS[self.method].build().make_toolbox(X, y, **given | self.parameters)
-        return (
-            toolbox if self.variant == "none" else VARIANTS[self.variant](toolbox, **self.options)
-        )
+        make = _toolbox_function(self.method)
+        toolbox = made_by(make, X, y, self.parameters, groups=groups, positive=positive)
+        return _variant(self.variant)(toolbox, **self.options)
 
     def __repr__(self) -> str:
         variant = label({"": self.variant, **self.options}, "")
@@ -52,29 +47,27 @@ def read_variants(study: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"the key {key!r} is missing")
     [(_, parameters)] = entries_of("toolbox", [study.get("toolbox", "mogasamp")], "method")
     with under_key("toolbox"):
-        estimator = METHODS[method := method_named(parameters.pop("method"))].build()
-        _check_options(getattr(estimator, "make_toolbox", None), parameters, method, 2)
+        method = method_named(parameters.pop("method"))
+        for option in parameters:
+            check_option(_toolbox_function(method), option, 2, "option")
         for objective in parameters.get("objectives", []):
             as_objective(objective)
     variants: dict[str, Varied] = {}
     for place, options in entries_of("variants", study["variants"], "variant"):
         with under_key(place):
             name, variant = label(options, "variant"), options.pop("variant")
-            check_choice("variant", variant, ["none", *VARIANTS])
-            _check_options(VARIANTS.get(variant, lambda toolbox: toolbox), options, variant, 1)
+            function = _variant(variant)
+            for option in options:
+                check_option(function, option, 1, "option")
             add_named(variants, name, Varied(variant, options, method, parameters))
+    estimator = METHODS[method].build()
     rates = {"cxpb": estimator.crossover_rate, "mutpb": estimator.mutation_rate}
     return {"variants": variants, **rates} | {key: study[key] for key in _ARGUMENTS if key in study}
 
 
-def _check_options(
-    function: Callable[..., Any] | None, options: dict[str, Any], name: str, n_given: int
-) -> None:
-    """Refuse an option that a function lacks, beyond its first `n_given` parameters."""
-    taken = list(inspect.signature(function).parameters.values()) if function else []
-    if sum(each.default is each.empty for each in taken) != n_given:
-        raise ValueError(f"{name!r} has no toolbox that needs only the rows")
-    if options and len(taken) == n_given:
-        raise ValueError(f"{name!r} takes no options")
-    for option in options:
-        check_choice("option", option, [each.name for each in taken[n_given:]])
+def _toolbox_function(method: str) -> Callable[..., Toolbox]:
+    return METHODS.find(method).build()._toolbox_function()
+
+
+def _variant(name: str) -> Callable[..., Toolbox]:
+    return (lambda toolbox: toolbox) if name == "none" else VARIANTS.find(name)

@@ -78,9 +78,13 @@ def _span(means: Any) -> str:
 def sections(files: Files, results: Any, plan: dict[str, Any]) -> Iterator[Block]:
     """Yield the body of the report on some `VariantResults`."""
     loop, alpha, table = plan["evolution"], plan["alpha"], results.table
+    mu, cxpb, mutpb = (
+        "(its toolbox's own)" if loop[name] is None else f"{loop[name]:g}"
+        for name in ("mu", "cxpb", "mutpb")
+    )
     yield (
-        f"Each run has a population of {loop['mu']} and {loop['max_evaluations']:,} evaluations, "
-        f"with cxpb {loop['cxpb']:g} and mutpb {loop['mutpb']:g}. Each seed holds out its own "
+        f"Each run has a population of {mu} and {loop['max_evaluations']:,} evaluations, "
+        f"with cxpb {cxpb} and mutpb {mutpb}. Each seed holds out its own "
         f"{loop['test_share']:.0%} of the rows, the same for all variants. A run's hypervolume is "
         "that of its last front: on the validation rows that selected it, and on the held-out rows."
     )

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from .._checks import check_choice
-from ..tools import Generation, History, reference_point
+from ..migrations import objective_rows
+from ..tools import History, reference_point
 from . import _report, _store, _variant_report
 from ._markup import Block
 from ._results import Results
@@ -44,7 +45,8 @@ class VariantResults(Results):
         measured = dict(outcomes)
         for cell in plan["cells"]:
             if plain := outcomes.get(cell["key"], {}).get("history"):
-                runs[cell["data"]][cell["key"]] = history = _history(plain)
+                history = History.from_dict({"rows": objective_rows(plain["objectives"])} | plain)
+                runs[cell["data"]][cell["key"]] = history
                 self._histories[cell["data"]].setdefault(cell["method"], []).append(history)
         for data, histories in runs.items():
             point = plan["evolution"]["reference"] or reference_point(histories.values()).tolist()
@@ -81,31 +83,6 @@ class VariantResults(Results):
 
     def _sections(self, files: _report.Files, plan: dict[str, Any]) -> Iterator[Block]:
         return _variant_report.sections(files, self, plan)
-
-
-def as_plain(history: History) -> dict[str, Any]:
-    """Return a history as JSON data."""
-    generations = [
-        {
-            "evaluations": generation.evaluations,
-            "values": generation.values.tolist(),
-            "ranks": generation.ranks.tolist(),
-            "held_out": None if generation.held_out is None else generation.held_out.tolist(),
-        }
-        for generation in history
-    ]
-    weights = list(map(float, history.weights))
-    axes = {"objectives": history.objectives, "weights": weights, "rows": history.rows}
-    return axes | {"generations": generations}
-
-
-def _history(plain: dict[str, Any]) -> History:
-    history = History._stored(plain)
-    for number, each in enumerate(plain["generations"]):
-        values, ranks = np.array(each["values"]), np.array(each["ranks"])
-        held_out = each["held_out"] and np.array(each["held_out"])
-        history.append(Generation(number, values, ranks, each["evaluations"], held_out))
-    return history
 
 
 def _measures(history: History, reference: list[float]) -> dict[str, float]:

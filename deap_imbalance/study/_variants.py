@@ -1,10 +1,13 @@
 """A study of GA variants."""
 
 import inspect
+import json
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from operator import methodcaller
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,14 +15,17 @@ import numpy as np
 from deap.base import Toolbox
 
 from .._checks import check_count, check_rate
-from ..algorithms import evolve
+from ..algorithms import evolve, loop_settings
 from ..data import take
-from ..runs import fingerprint, run_fingerprints
+from ..fingerprints import Fingerprint, Reader, toolbox_parts
+from ..models import ensure_held_out
 from ._cell import Cell, CellRunner, isolated, timed
 from ._runner import cells_of, check_names, execute, problems_of
 from ._splits import HoldOuts, Problem
 from ._statistics import check_fraction
-from ._variant_results import HYPERVOLUMES, VariantResults, as_plain
+from ._variant_results import HYPERVOLUMES, VariantResults
+
+_KINDS = {"max_evaluations": int, "mu": int, "cxpb": float, "mutpb": float}
 
 
 def run_variants(
@@ -28,9 +34,9 @@ def run_variants(
     *,
     seeds: int,
     max_evaluations: int,
-    mu: int = 40,
-    cxpb: float = 1.0,
-    mutpb: float = 0.05,
+    mu: int | None = None,
+    cxpb: float | None = None,
+    mutpb: float | None = None,
     test_share: float = 0.3,
     reference: Sequence[float] | None = None,
     out: str | os.PathLike[str] | None = None,
@@ -52,7 +58,8 @@ def run_variants(
         The runs of each variant on each data set. Each seed has a stratified hold-out of its own,
         which keeps a group, or the copies of a row, on one side.
     max_evaluations, mu, cxpb, mutpb
-        As for `deap_imbalance.evolve`.
+        As for `deap_imbalance.evolve`. The rest, and those not given, are each toolbox's
+        `deap_imbalance.algorithms.loop_settings`.
     test_share : float, default 0.3
         The share of rows that is held out.
     reference : sequence of float, optional
@@ -68,50 +75,88 @@ def run_variants(
     >>> results.means("held_out_hypervolume").shape, len(results.histories("spect")["paper"])
     ((1, 1), 2)
     """
-    for name, count in ("seeds", seeds), ("max_evaluations", max_evaluations), ("mu", mu):
-        check_count(name, count, 1)
-    check_rate("cxpb", cxpb)
-    check_rate("mutpb", mutpb)
+    check_count("seeds", seeds, 1)
+    evolving = _Evolving(max_evaluations, mu, cxpb, mutpb)
     check_fraction("test_share", test_share)
     if not isinstance(variants, Mapping) or not all(callable(each) for each in variants.values()):
         raise TypeError("variants must map each name to a function from (X, y) to a toolbox")
     check_names("variants", variants)
     point = None if reference is None else np.ravel(reference).astype(float).tolist()
     problems = problems_of(data, HoldOuts(test_share, seeds), random_state, keep_copies=False)
-    evolving = _Evolving(int(max_evaluations), int(mu), float(cxpb), float(mutpb))
-    cells: list[Cell] = []
-    for name, problem in problems.items():
-        digests = _examined(variants, problem, point)
-        cells += cells_of(name, problem, digests, vars(evolving), random_state)
-    plan = {
-        "seed": int(random_state),
-        "keep_copies": False,
-        "metrics": list(HYPERVOLUMES),
-        "alpha": alpha,
-        "evolution": vars(evolving) | {"test_share": float(test_share), "reference": point},
-    }
-    runner = CellRunner(dict(variants), problems, evolving)
-    return execute(runner, cells, plan, {}, out=out, n_jobs=n_jobs, map=map, progress=progress)
+    plan: dict[str, Any] = {"seed": int(random_state), "keep_copies": False, "alpha": alpha}
+    plan["metrics"] = list(HYPERVOLUMES)
+    with Reader() as read:
+        read(list(variants.values()))  # Before a trial's calls can add to any log of theirs.
+        cells: dict[Cell, dict[str, str]] = {}
+        loops = []
+        for name, problem in problems.items():
+            trials = {n: _Trial(each, problem, evolving, read) for n, each in variants.items()}
+            _check_comparable(trials, point)
+            identities = {n: (each.fingerprint, each.loop) for n, each in trials.items()}
+            cells |= cells_of(name, problem, identities, random_state)
+            loops += [each.loop for each in trials.values() if each.objectives]
+        common = {name: _common(loops, name) for name in vars(evolving)}
+        plan["evolution"] = common | {"test_share": float(test_share), "reference": point}
+        plan["evolution"]["max_evaluations"] = int(max_evaluations)
+        runner = CellRunner(dict(variants), problems, evolving)
+        return execute(runner, cells, plan, {}, out=out, n_jobs=n_jobs, map=map, progress=progress)
 
 
 @dataclass(frozen=True)
 class _Evolving:
-    """The work of a cell that holds a variant. Its fields are arguments of `evolve`."""
+    """The work of a cell that holds a variant. Its fields are arguments of `evolve`, or None."""
 
     max_evaluations: int
-    mu: int
-    cxpb: float
-    mutpb: float
+    mu: int | None
+    cxpb: float | None
+    mutpb: float | None
+
+    def __post_init__(self) -> None:
+        check_count("max_evaluations", self.max_evaluations, 1)
+        if self.mu is not None:
+            check_count("mu", self.mu, 1)
+        for name in "cxpb", "mutpb":
+            if (rate := getattr(self, name)) is not None:
+                check_rate(name, rate)
 
     def __call__(self, variant: Any, problem: Problem, cell: Cell) -> dict[str, Any]:
         train, test = problem.splits[cell.split]
         with isolated(cell.seed):
             toolbox = _toolbox(variant, problem, train)
-            options: dict[str, Any] = vars(self) | {"random_state": cell.seed}
+            options = loop_settings(toolbox, **vars(self), random_state=cell.seed)
             if hasattr(toolbox, "held_out"):
                 options["held_out"] = take(problem.X, test), problem.y[test]
             run, seconds = timed(lambda: evolve(toolbox, **options))
-        return {"history": as_plain(run.history), "stopped": run.stopped, "fit_seconds": seconds}
+        history = json.loads(json.dumps(run.history.to_dict(), default=methodcaller("tolist")))
+        return {"history": history, "stopped": run.stopped, "fit_seconds": seconds}
+
+
+class _Trial:
+    """What a variant's toolbox for one split shows: its objectives, its loop and its operators."""
+
+    def __init__(self, variant: Any, problem: Problem, evolving: _Evolving, read: Reader) -> None:
+        self.objectives: tuple[list[str], list[float]] | None = None
+        self.loop: dict[str, Any] = vars(evolving)
+        self.fingerprint = read(variant)
+        # If it fails, its cells will fail likewise, and say why.
+        with suppress(Exception), isolated(0), warnings.catch_warnings(action="ignore"):
+            toolbox = _toolbox(variant, problem, problem.splits[0][0])
+            settings = loop_settings(toolbox, **vars(evolving))
+            self.loop = {name: kind(settings.pop(name)) for name, kind in _KINDS.items()}
+            signs = np.sign(toolbox.population(n=1)[0].fitness.weights).tolist()
+            self.objectives = list(getattr(toolbox, "objective_names", ())), signs
+        if self.objectives:
+            scoring = SimpleNamespace(evaluate=getattr(toolbox, "held_out", None))
+            parts = [toolbox_parts(toolbox) | settings, toolbox_parts(scoring)]
+            digests = [{name: read(part).digest for name, part in each.items()} for each in parts]
+            reads = read([variant, parts, self.objectives]).reads
+            self.fingerprint = Fingerprint(read([variant, digests]).digest, reads)
+
+
+def _common(loops: list[dict[str, Any]], name: str) -> Any:
+    """Return the value that all runs give a setting, or None if their toolboxes differ in it."""
+    values = {loop[name] for loop in loops}
+    return values.pop() if len(values) == 1 else None
 
 
 def _toolbox(variant: Any, problem: Problem, train: np.ndarray) -> Toolbox:
@@ -123,28 +168,12 @@ def _toolbox(variant: Any, problem: Problem, train: np.ndarray) -> Toolbox:
     toolbox = variant(take(problem.X, train), problem.y[train], **extra)
     if not isinstance(toolbox, Toolbox):
         raise TypeError(f"a variant must return a toolbox, not {type(toolbox).__name__}")
+    ensure_held_out(toolbox, problem.y[train], known.get("positive"))
     return toolbox
 
 
-def _examined(
-    variants: Mapping[str, Any], problem: Problem, reference: list[float] | None
-) -> dict[str, str]:
-    """Return each variant's fingerprint on a data set, and refuse those that cannot be compared.
-
-    A trial toolbox shows an edit to an operator, which the function that registers it does not.
-    """
-    digests, objectives = {}, {}
-    for name, variant in variants.items():
-        try:
-            with isolated(0), warnings.catch_warnings(action="ignore"):
-                toolbox = _toolbox(variant, problem, problem.splits[0][0])
-                scoring = SimpleNamespace(evaluate=getattr(toolbox, "held_out", None))
-                aliases = [run_fingerprints(each, {}) for each in (toolbox, scoring)]
-                signs = np.sign(toolbox.population(n=1)[0].fitness.weights).tolist()
-            objectives[name] = list(getattr(toolbox, "objective_names", ())), signs
-        except Exception:  # Its cells will fail likewise, and say why.
-            aliases = []
-        digests[name] = fingerprint([variant, aliases])
+def _check_comparable(trials: dict[str, _Trial], reference: list[float] | None) -> None:
+    objectives = {name: trial.objectives for name, trial in trials.items() if trial.objectives}
     first = next(iter(objectives), "")
     for name, (names, signs) in objectives.items():
         if (names, signs) != objectives[first]:
@@ -156,4 +185,3 @@ def _examined(
             len(reference) != len(signs) or not np.isfinite(reference).all()
         ):
             raise ValueError(f"reference needs a finite number for each of {len(signs)} objectives")
-    return digests

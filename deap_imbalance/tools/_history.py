@@ -9,7 +9,10 @@ import pandas as pd
 from deap.tools import Logbook
 from numpy.typing import ArrayLike
 
+from ..register import OBJECTIVES
 from ._indicators import hypervolume, igd_plus, reference_point
+
+_STORED = "evaluations", "values", "ranks", "held_out"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +70,8 @@ class History(list[Generation]):
     weights : sequence of float, optional
         DEAP's fitness weights, negative for an objective that is minimised. All 1 by default.
     rows : dict, optional
-        For an objective that is not measured on the validation rows, what a plot calls its rows.
+        What a plot calls the rows that each objective is measured on, or None if there are none.
+        By default a registered metric has the "validation rows", and any other None.
 
     Examples
     --------
@@ -84,18 +88,38 @@ class History(list[Generation]):
         objectives: Sequence[str] = (),
         weights: Sequence[float] | None = None,
         *,
-        rows: Mapping[str, str] | None = None,
+        rows: Mapping[str, str | None] | None = None,
     ) -> None:
         super().__init__(generations)
         self.objectives = tuple(objectives)
         self.weights = (1.0,) * len(self.objectives) if weights is None else tuple(weights)
-        self.rows = dict(rows or {})
+        known = {name: OBJECTIVES.get(name) for name in self.objectives}
+        self.rows = {name: metric and metric.usual_rows for name, metric in known.items()}
+        self.rows |= rows or {}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return what checkpoints and studies store: plain data and arrays, less any stats."""
+        generations = [{name: getattr(each, name) for name in _STORED} for each in self]
+        axes = {"objectives": self.objectives, "weights": self.weights, "rows": self.rows}
+        return axes | {"generations": generations}
 
     @classmethod
-    def _stored(cls, saved: Mapping[str, Any]) -> Self:
-        """Return an empty history with the objectives that a checkpoint or a study has saved."""
-        rows = saved.get("rows", {"pfc": ""})  # An older file does not say which rows PFC had.
-        return cls((), saved["objectives"], saved["weights"], rows=rows)
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Return the history that gave `to_dict`, even if its arrays have become lists."""
+        history = cls((), stored["objectives"], stored["weights"], rows=stored["rows"])
+        for number, each in enumerate(stored["generations"]):
+            arrays = np.asarray(each["values"]), np.asarray(each["ranks"])
+            held_out = None if each["held_out"] is None else np.asarray(each["held_out"], float)
+            history.append(
+                Generation(number, *arrays, each["evaluations"], held_out, each.get("stats"))
+            )
+        return history
+
+    @property
+    def selecting_rows(self) -> str:
+        """What the rows that selected the fronts are called."""
+        named = list(filter(None, self.rows.values()))
+        return "validation rows" if "validation rows" in named or not named else named[0]
 
     def __repr__(self) -> str:
         return f"<History of {len(self)} generations on {', '.join(self.objectives)}>"

@@ -146,6 +146,11 @@ class Objectives:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_last_rescored": []}
 
+    @property
+    def rows(self) -> dict[str, str | None]:
+        """For ``toolbox.objective_rows``: what plots call the rows that each is measured on."""
+        return {metric.name: metric.usual_rows for metric in self._metrics}
+
     def evaluate(
         self,
         predicted: ArrayLike,
@@ -153,7 +158,6 @@ class Objectives:
         validation: ArrayLike | None = None,
         *,
         genomes: Sequence[Any] | None = None,
-        shares: ArrayLike | None = None,
     ) -> list[Evaluation]:
         """Score members by their answers. An objective of the pool is 0 until it is assigned.
 
@@ -168,15 +172,13 @@ class Objectives:
         genomes : sequence of individuals, optional
             The members, for objectives that use the genome. One with a fitness of DEAP's own
             is also made ready to keep its evaluation.
-        shares : array-like, optional
-            Another name for `probabilities`.
 
         Returns
         -------
         list of Evaluation
             Their outputs are the members' failures.
         """
-        codes, probabilities = np.asarray(predicted), probabilities if shares is None else shares
+        codes = np.asarray(predicted)
         fits = codes.ndim == 2 and codes.shape[1] == len(self._y) and codes.dtype.kind in "biu"
         if not fits or not 0 <= codes.min() <= codes.max() < self._n_classes:
             raise ValueError(f"predicted must be members x {len(self._y)} rows of class codes")

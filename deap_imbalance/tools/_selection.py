@@ -34,30 +34,10 @@ def pareto_ranks(values: np.ndarray) -> np.ndarray:
     """Return each row's front, 0 for those that no other dominates when maximising."""
     if values.shape[1] == 1:
         return np.unique(-values[:, 0], return_inverse=True)[1]
-    if values.shape[1] == 2:  # Thrice a generation, where moocore's checks outlast its work.
-        ranks = np.empty(len(values), np.intc)
-        _rank_pairs(np.ascontiguousarray(values, float), np.lexsort(values.T), ranks)
-        return ranks
     if not (np.abs(values) < _HUGE).all():  # moocore misranks these, or crashes. Order is enough.
         values = np.column_stack([np.unique(line, return_inverse=True)[1] for line in values.T])
     ranks = moocore.pareto_rank(-values)
     return ranks - ranks.min()
-
-
-@compiled
-def _rank_pairs(values: np.ndarray, order: np.ndarray, ranks: np.ndarray) -> None:
-    """Go down the second objective: a row joins the first front whose last row is no better."""
-    lasts, fronts = np.empty(len(values), np.int64), 0
-    for row in order[::-1]:
-        low, high, first, second = 0, fronts, values[row, 0], values[row, 1]
-        while low < high:
-            middle = (low + high) // 2
-            last = lasts[middle]
-            if values[last, 0] > first or (values[last, 0] == first and values[last, 1] > second):
-                low = middle + 1
-            else:
-                high = middle
-        ranks[row], lasts[low], fronts = low, row, max(fronts, low + 1)
 
 
 def crowding_distances(values: np.ndarray, ranks: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Variants of the algorithm. Each takes any toolbox, and returns a new one for ``evolve``."""
 
+from ..register import VARIANTS
 from ._variants import (
-    VARIANTS,
     Variant,
     as_variant,
     islands,

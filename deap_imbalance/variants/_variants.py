@@ -1,4 +1,4 @@
-"""The variants, and the one table of them."""
+"""The built-in variants."""
 
 from collections.abc import Callable
 from copy import copy, deepcopy
@@ -8,7 +8,8 @@ from typing import Any
 from deap.base import Toolbox
 from deap.tools import selRandom
 
-from .._checks import check_choice, check_count, check_rate
+from .. import register
+from .._checks import check_count, check_rate
 from ..tools import guard_selection, rescored, selNSGA2, unguarded
 from ._cloning import clone
 from ._islands import selIslandParents, selIslandSurvivors
@@ -39,6 +40,7 @@ def _with_selection(
     return variant
 
 
+@register.variant("nsga2")
 def nsga2(toolbox: Toolbox) -> Toolbox:
     """Return NSGA-II (Deb and others, 2002): Pareto fronts, and then crowding distance.
 
@@ -64,6 +66,7 @@ def nsga2(toolbox: Toolbox) -> Toolbox:
     return _with_selection(toolbox, selCrowdedTournament, selNSGA2)
 
 
+@register.variant("nsga3")
 def nsga3(toolbox: Toolbox) -> Toolbox:
     """Return NSGA-III (Deb and Jain, 2014): Pareto fronts, and then niches around reference lines.
 
@@ -88,6 +91,7 @@ def nsga3(toolbox: Toolbox) -> Toolbox:
     return _with_selection(toolbox, selFrontTournament, selReferencePoints)
 
 
+@register.variant("spea2")
 def spea2(toolbox: Toolbox) -> Toolbox:
     """Return SPEA2 (Zitzler and others, 2001): the strength of dominators, and then density.
 
@@ -111,6 +115,7 @@ def spea2(toolbox: Toolbox) -> Toolbox:
     return _with_selection(toolbox, selStrengthTournament, selStrength)
 
 
+@register.variant("sms_emoa")
 def sms_emoa(toolbox: Toolbox) -> Toolbox:
     """Return SMS-EMOA (Beume and others, 2007): Pareto fronts, and then hypervolume contributions.
 
@@ -135,6 +140,7 @@ def sms_emoa(toolbox: Toolbox) -> Toolbox:
     return _with_selection(toolbox, selFrontTournament, selHypervolume)
 
 
+@register.variant("moead")
 def moead(toolbox: Toolbox, *, neighborhood: float = 0.2, local_rate: float = 0.5) -> Toolbox:
     """Return MOEA/D (Zhang and Li, 2007): a Tchebycheff subproblem for each survivor.
 
@@ -167,6 +173,7 @@ def moead(toolbox: Toolbox, *, neighborhood: float = 0.2, local_rate: float = 0.
     return _with_selection(toolbox, parents, selSubproblems)
 
 
+@register.variant("islands")
 def islands(toolbox: Toolbox, n_islands: int = 4, *, migration_rate: float = 0.2) -> Toolbox:
     """Return an island model, in which the toolbox's own selectors work on each island apart.
 
@@ -208,6 +215,7 @@ def islands(toolbox: Toolbox, n_islands: int = 4, *, migration_rate: float = 0.2
     )
 
 
+@register.variant("random_search")
 def random_search(toolbox: Toolbox) -> Toolbox:
     """Return the control: every child is drawn afresh, by the toolbox's ``population``.
 
@@ -235,17 +243,8 @@ def random_search(toolbox: Toolbox) -> Toolbox:
     return control
 
 
-VARIANTS: dict[str, Variant] = {
-    each.__name__: each for each in (nsga2, nsga3, spea2, sms_emoa, moead, islands, random_search)
-}
-"""The variants by name, as estimators, studies and the command take them."""
-
-
 def as_variant(variant: Variant | str | None) -> Variant:
     """Return the function that a name stands for. None stands for the toolbox as it is."""
     if variant is None:
         return copy
-    if callable(variant):
-        return variant
-    check_choice("variant", variant, VARIANTS)
-    return VARIANTS[variant]
+    return variant if callable(variant) else register.VARIANTS.find(variant)

@@ -23,7 +23,7 @@ from sklearn.metrics import balanced_accuracy_score
 
 from deap_imbalance import EvolvedEnsembleClassifier, MOGASampClassifier, data
 from problems._common import print_table
-from problems.benchmarks.scale import heartbeats
+from problems.benchmarks.mogasamp.scale import heartbeats
 
 RELEASE = "fce62c8"
 ROOT = Path(__file__).resolve().parents[2]

@@ -11,8 +11,8 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 import deap_imbalance
 from deap_imbalance import MOGASampClassifier, data
 from deap_imbalance.cli import _backend
-from deap_imbalance.estimators._methods import METHODS
 from deap_imbalance.parallel import ScoopPool
+from deap_imbalance.register import METHODS
 from deap_imbalance.runs import read_history
 
 RUN = Path("run")
@@ -168,7 +168,7 @@ def test_a_time_budget_finishes_early_and_resume_does_the_rest(evolve, command):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("germn", "did you mean german?"),
+        ("germn", "did you mean 'german'?"),
         ("absent.csv", "absent.csv: no such file"),
         ("spect --target F1", "--target is for files"),
         ("data.csv --target stat", "'stat'"),

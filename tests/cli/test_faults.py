@@ -101,13 +101,13 @@ def test_a_signal_saves_the_run_and_leaves_no_orphan(going, check_resumes, backe
 def test_a_signal_keeps_the_very_last_whole_generation(start, table):
     in_generation_5 = """
 import itertools, signal
-from deap_imbalance import algorithms
-original, numbers = algorithms._evaluate, itertools.count()
+from deap_imbalance.algorithms import _loop
+original, numbers = _loop._evaluate, itertools.count()
 def evaluate(*arguments):
     if next(numbers) == 5:
         signal.raise_signal(signal.SIGTERM)
     return original(*arguments)
-algorithms._evaluate = evaluate
+_loop._evaluate = evaluate
 """
     assert start(ENDLESS, after=in_generation_5).wait(180) == 143
     assert read_history(RUN)[-1].number == 4

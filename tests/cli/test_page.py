@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 from deap_imbalance import plotting, study
-from deap_imbalance.cli import _figures
 from deap_imbalance.report._curves import curves
 from deap_imbalance.report._importance import importance
 from deap_imbalance.runs import Rows, Scores, read_history
+from deap_imbalance.workflow import _figures
 
 MARKUP, LABEL = "</script><b>", "病気 <i>"
 STORED = Path(__file__).parents[1]

@@ -28,7 +28,7 @@ def test_predict_takes_no_lock_writes_nothing_and_evolves_nothing(
     moved = RUN.rename("moved")
     (moved / ".lock").unlink(missing_ok=True)
     before = contents(moved), moved.stat().st_mtime_ns
-    monkeypatch.setattr("deap_imbalance.algorithms._evaluate", None)
+    monkeypatch.setattr("deap_imbalance.algorithms._loop._evaluate", None)
     assert command("predict moved data.csv --out out.csv").out == ""
     assert Path("out.csv").read_text() == expected
     assert (contents(moved), moved.stat().st_mtime_ns) == before

@@ -254,7 +254,7 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 
 
 def test_rows_below_the_sample_are_checked_too(load, monkeypatch):
-    monkeypatch.setattr("deap_imbalance.data._delimited._SAMPLE_CELLS", 1)
+    monkeypatch.setattr("deap_imbalance.data._records._SAMPLE_CELLS", 1)
     top = "x,z,y\n" + "0.5,1,a\n" * 30
     assert load(top + '"1,200.5",nAn,b\n')[0]["x"].iloc[-1] == 1200.5
     for rows in "1,b\n2,3,4,b", "inf,1,b", "n.d.,1,b", '1,1,"b\n1,1,"b':

@@ -12,8 +12,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import ExtraTreeClassifier
 
 from deap_imbalance import MOGASampClassifier, data, estimators, evolve, toolboxes
+from deap_imbalance.methods.mogasamp import _sharing
 from deap_imbalance.parallel import ScoopPool, batched
-from deap_imbalance.toolboxes.mogasamp import _sharing
 
 pytestmark = pytest.mark.slow
 
@@ -97,14 +97,14 @@ def test_a_script_under_stock_scoop_gives_the_serial_result_on_several_processes
         from scoop import futures
         from deap_imbalance import data, evolve, toolboxes
         from deap_imbalance.parallel import scoop_map
-        from deap_imbalance.toolboxes.mogasamp import _toolbox
+        from deap_imbalance.methods.mogasamp._evaluation import Evaluator
 
-        def note_process(self, individuals, batch=_toolbox._Evaluator.batch):
+        def note_process(self, individuals, batch=Evaluator.batch):
             with open("processes", "a") as file:
                 print(os.getpid(), file=file)
             return batch(self, individuals)
 
-        _toolbox._Evaluator.batch = note_process
+        Evaluator.batch = note_process
 
         def processes():
             with open("processes", "r+") as file:

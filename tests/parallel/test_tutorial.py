@@ -9,7 +9,7 @@ SCRIPT = (ROOT / "problems/tutorial.py").read_text("utf-8")
 # Put before the script: every process notes how many samples each of its calls fits.
 COUNTING = """
 import os
-from deap_imbalance.learners.svm import SVMTrainer
+from deap_imbalance.models.svm import SVMTrainer
 
 def counted(self, samples, *args, outputs=SVMTrainer.outputs, **options):
     with open(f"fits-{os.getpid()}", "a") as file:

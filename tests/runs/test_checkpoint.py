@@ -13,8 +13,8 @@ from sklearn.ensemble import BaggingClassifier
 from sklearn.naive_bayes import GaussianNB
 
 from deap_imbalance import MOGASampClassifier, data, evolve
+from deap_imbalance.fingerprints import fingerprint
 from deap_imbalance.runs import Checkpoint, locked, read_history
-from deap_imbalance.runs._fingerprint import fingerprint
 from deap_imbalance.toolboxes import balanced_samples
 
 X, y = data.load("spect")

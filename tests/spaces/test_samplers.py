@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
 
+from deap_imbalance.samplers import Resampler
 from deap_imbalance.spaces import SAMPLERS, AnySampler, ClassRatio, Option, Space
 from deap_imbalance.study import baseline
 
@@ -121,3 +122,10 @@ def test_samplers_that_only_one_of_the_two_knew():
     second, both = AnySampler(["borderline-smote-2", "random-over-under"]).options(y)
     assert second.value.kind == "borderline-2" and "kind" not in second.space
     assert both.space["ratio"].support() == pytest.approx((0.25, 1), abs=0.001)
+
+
+@pytest.mark.parametrize(("name", "sizes"), [("random-over", [25, 13]), ("smote", [25, 13])])
+def test_a_resampler_and_a_class_ratio_round_alike(name, sizes):
+    X, y = np.random.default_rng(0).random((29, 2)), np.repeat([0, 1], [25, 4])
+    assert np.bincount(Resampler(name, ratio=0.5).fit_resample(X, y)[1]).tolist() == sizes
+    assert list(ClassRatio("over", ratio=0.5)(y).values()) == sizes

@@ -71,7 +71,15 @@ def test_a_study_of_format_2_opens_with_the_tables_of_the_release(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", ["variants-ensemble", "variants-scorecard"])
+def test_cells_that_lacked_their_toolboxs_defaults_run_again_and_say_so(name, tmp_path, capsys):
+    _, ran = run_again(name, FORMAT_2 / f"{name}.toml", tmp_path)
+    assert len(ran) == 4
+    assert "'spea2' runs again in 2 cell(s), because its settings" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["methods", "variants-mogasamp"])
 def test_a_study_of_format_2_runs_no_cell_again(name, tmp_path):
     table, ran = run_again(name, FORMAT_2 / f"{name}.toml", tmp_path)
     assert ran == []

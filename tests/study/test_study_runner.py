@@ -1,4 +1,5 @@
 import json
+import os
 import pickle
 import random
 import subprocess
@@ -50,7 +51,6 @@ def scores(results):
 
 class Spy(ClassifierMixin, BaseEstimator):
     fits: ClassVar[list] = []
-    broken: ClassVar[bool] = False
 
     def __init__(self, tag=0, positive=None, random_state=None):
         self.tag = tag
@@ -58,7 +58,7 @@ class Spy(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X, y, groups=None):
-        if Spy.broken and self.tag == "fragile":
+        if "OUT_OF_LUCK" in os.environ and self.tag == "fragile":
             raise RuntimeError("out of\nluck")
         Spy.fits.append({"X": X, "groups": groups, **self.get_params()})
         self.classes_ = np.unique(y)
@@ -242,14 +242,14 @@ def test_tables_travel_with_the_function_and_not_with_the_cells():
 
 def test_a_failed_cell_is_recorded_and_tried_again(tmp_path, fits, monkeypatch):
     methods = {"fragile": Spy("fragile"), "sound": Spy()}
-    monkeypatch.setattr(Spy, "broken", True)
+    monkeypatch.setenv("OUT_OF_LUCK", "1")
     results = run(methods, out=tmp_path)
     assert results.failures["error"].tolist() == ["RuntimeError: out of luck"] * 6
     assert results.means().isna().all().to_dict() == {"fragile": True, "sound": False}
     assert (
         "in fit" in json.loads((tmp_path / "cells.jsonl").read_text().splitlines()[0])["traceback"]
     )
-    monkeypatch.setattr(Spy, "broken", False)
+    monkeypatch.delenv("OUT_OF_LUCK")
     fits.clear()
     assert run(methods, out=tmp_path).failures.empty
     assert [fit["tag"] for fit in fits] == ["fragile"] * 6

@@ -163,10 +163,13 @@ def test_the_command_on_two_workers_gives_what_the_function_gives(tmp_path, caps
     ("changes", "message"),
     [
         ({"variants": '["nsag2"]'}, "variants[0]: unknown variant 'nsag2'; did you mean 'nsga2'"),
-        ({"variants": '[{ variant = "nsga2", k = 1 }]'}, "variants[0]: 'nsga2' takes no options"),
+        (
+            {"variants": '[{ variant = "nsga2", k = 1 }]'},
+            "variants[0]: unknown option 'k'",
+        ),
         ({"variants": "[]"}, "variants is empty"),
         ({"toolbox": '"mogasmap"'}, "toolbox: unknown method 'mogasmap'; did you mean"),
-        ({"toolbox": '"sampler"'}, "toolbox: 'sampler' has no toolbox that needs only the rows"),
+        ({"toolbox": '"formulas"'}, "give --plugin"),
         ({"toolbox": '{ method = "mogasamp", gama = 1 }'}, "did you mean 'gamma'"),
         ({"seeds": None}, "the key 'seeds' is missing"),
         ({"methods": '["knn"]'}, "methods: unknown key"),

@@ -1,0 +1,3 @@
+"""Quinlan's C4.5 decision tree."""
+
+from ._classifier import C45Classifier

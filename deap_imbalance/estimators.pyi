@@ -1,0 +1,13 @@
+from .methods import METHODS as METHODS
+from .methods.ddae import EvolvedDDAEClassifier as EvolvedDDAEClassifier
+from .methods.ensemble import EvolvedEnsembleClassifier as EvolvedEnsembleClassifier
+from .methods.features import EvolvedFeatureSelector as EvolvedFeatureSelector
+from .methods.mogasamp import MOGASampClassifier as MOGASampClassifier
+from .methods.mogasamp import MOGASampSampler as MOGASampSampler
+from .methods.scorecard import ScorecardClassifier as ScorecardClassifier
+from .methods.search import ParetoSearchCV as ParetoSearchCV
+from .methods.search import sampler_search as sampler_search
+from .models import EvolvingClassifier as EvolvingClassifier
+from .models import ToolboxClassifier as ToolboxClassifier
+from .register import Method as Method
+from .workflow import load_model as load_model

@@ -1,0 +1,2 @@
+from ._estimator import EvolvedFeatureSelector as EvolvedFeatureSelector
+from ._toolbox import feature_subsets as feature_subsets

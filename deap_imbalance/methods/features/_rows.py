@@ -1,0 +1,118 @@
+"""Training rows on which any subset of the user's columns can be scored or fitted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+
+from ...data import fold_masks
+from ...models import Calibration, class_probabilities, explained_variance, split_counts
+from ._ridge import Labels, Ridge, ranks
+
+_TREES = 300
+
+Scorer = Callable[[np.ndarray], np.ndarray]
+"""From encoded rows, with all their features, to classes x rows of scores."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Each class's rows, shuffled. A column has one encoded feature, or one for each category."""
+
+    values: np.ndarray  # Features x rows.
+    ranked: np.ndarray  # The same, as ranks.
+    features: list[range]  # Of each column.
+    y: np.ndarray
+    n_classes: int
+    turns: np.ndarray  # Dealt in this order, groups stay whole and classes are spread.
+    cv: int
+    estimator: Any
+
+    @cached_property
+    def labels(self) -> Labels:
+        """The classes, weighted."""
+        return Labels(self.y, self.n_classes)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the rows of a mask."""
+        values, ranked = (each.compress(rows, axis=1) for each in (self.values, self.ranked))
+        turns = np.unique(self.turns[rows], return_inverse=True)[1]
+        return replace(self, values=values, ranked=ranked, y=self.y[rows], turns=turns)
+
+    def folds(self, count: int) -> list[np.ndarray]:
+        """Return a mask for each fold; fewer, where there are fewer groups."""
+        return fold_masks(self.turns, count)
+
+    def out_of_fold(self, subset: Sequence[int]) -> np.ndarray:
+        """Return classes x rows of scores, each from a fit without that row and its group."""
+        used = self._used(subset)
+        if self.estimator is None:
+            has_groups = self.turns.max() + 1 < len(self.y)
+            ridge = Ridge(self.ranked[used], self.labels)
+            return ridge.left_out(self.folds(self.cv) if has_groups else None)
+        X, scores = self.values[used].T, np.empty((self.n_classes, len(self.y)))
+        for held in self.folds(self.cv):
+            fitted = self._fit_estimator(X[~held], self.y[~held])
+            scores[:, held] = _estimator_scores(fitted, self.n_classes, slice(None), X[held])
+        return scores
+
+    def merit(self, subset: Sequence[int]) -> float:
+        """Return how well the out-of-fold scores of these columns follow the classes."""
+        return self.labels.merit(self.out_of_fold(subset))
+
+    def fit(self, subset: Sequence[int]) -> Scorer:
+        """Fit the learner to these columns."""
+        values = self.values[used := self._used(subset)]
+        if self.estimator is None:
+            ridge = Ridge(ranks(values, values), self.labels)
+            return partial(_ridge_scores, ridge, values, used)
+        fitted = self._fit_estimator(values.T, self.y)
+        return partial(_estimator_scores, fitted, self.n_classes, used)
+
+    def relevance(self) -> np.ndarray:
+        """Return 2 x columns: the variance that classes explain, and the splits in random trees."""
+        explained = explained_variance(self.ranked, self.y)
+        splits = split_counts(self.ranked, self.y, _TREES)
+        both = np.array([explained, splits + explained])  # The sum breaks ties.
+        return np.array([both[:, own].max(axis=1, initial=0) for own in self.features]).T
+
+    def _used(self, subset: Sequence[int]) -> list[int]:
+        return [feature for column in subset for feature in self.features[column]]
+
+    def _fit_estimator(self, X: np.ndarray, y: np.ndarray) -> Any:
+        return clone(self.estimator).fit(X, y) if len(np.unique(y)) > 1 else None
+
+
+def _ridge_scores(ridge: Ridge, known: np.ndarray, used: list[int], Z: np.ndarray) -> np.ndarray:
+    return ridge.scores(ranks(known, Z[:, used].T))
+
+
+def _estimator_scores(fitted: Any, n_classes: int, used: Any, Z: np.ndarray) -> np.ndarray:
+    scores = np.zeros((n_classes, len(Z)))
+    if fitted is not None:  # A fold within a fold can lose all of a very rare class.
+        scores[fitted.classes_] = class_probabilities(fitted, Z[:, used]).T
+    return scores
+
+
+@dataclass(frozen=True, eq=False)
+class SubsetModel:
+    """A learner on some columns. It predicts the class whose weighted probability is highest."""
+
+    scorer: Scorer
+    calibration: Calibration
+    class_weights: np.ndarray
+
+    def predict_proba(self, Z: np.ndarray) -> np.ndarray:
+        """Return rows x classes of probabilities."""
+        return softmax(self._log_probabilities(Z), axis=1)
+
+    def scores(self, Z: np.ndarray) -> np.ndarray:
+        """Return rows x classes of weighted log-probabilities."""
+        return self._log_probabilities(Z) + np.log(self.class_weights)
+
+    def _log_probabilities(self, Z: np.ndarray) -> np.ndarray:
+        return self.calibration.log_probabilities(self.scorer(Z)[self.calibration.targets].T)

@@ -1,0 +1,158 @@
+"""The toolbox of feature subsets."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import mul
+from typing import Any
+
+from deap.base import Toolbox
+from deap.tools import selRandom
+from sklearn.base import is_classifier
+
+from ..._checks import check_count
+from ...base import Evaluation, Individual
+from ...data import prepare
+from ...models import (
+    MERIT,
+    OBJECTIVES,
+    WEIGHTS,
+    Container,
+    HeldOutEvaluator,
+    as_learner,
+    check_threshold,
+    data_inputs,
+    individual_maker,
+    sized_toolbox,
+)
+from ...tools import as_seed
+from ._operators import Operators
+from ._ridge import Labels
+from ._rows import Rows
+from ._subsets import Subsets, training_rows
+
+
+@dataclass(frozen=True, eq=False)
+class _Evaluator:
+    """Gives a subset's merit and its size."""
+
+    rows: Rows
+
+    def __call__(self, subset: Sequence[int]) -> Evaluation:
+        features = self.rows.features
+        usable = {each for each in subset if 0 <= each < len(features) and features[each]}
+        if not 0 < len(usable) == len(subset):  # A user's operator may have made it.
+            raise ValueError(f"a subset lists different usable columns by position, not {subset}")
+        return Evaluation((self.rows.merit(subset), len(subset)), names=OBJECTIVES)
+
+    def answer(self, subsets: Sequence[Any], held_out: HeldOutEvaluator) -> list[Evaluation]:
+        labels = Labels(held_out.codes, self.rows.n_classes)
+        return [
+            Evaluation((labels.merit(self.rows.fit(subset)(held_out.encoded)), len(subset)))
+            for subset in subsets
+        ]
+
+
+def feature_subsets(
+    X: Any,
+    y: Any,
+    *,
+    estimator: Any = None,
+    max_features: int = 12,
+    cv: int = 3,
+    threshold: str = "balanced_accuracy",
+    cost_ratio: float | None = None,
+    keep_copies: bool = False,
+    groups: Any = None,
+    positive: Any = None,
+    container: Container | None = None,
+    random_state: int | None = 0,
+) -> Toolbox:
+    """Return the toolbox that evolves subsets of the columns, for a high merit at a small size.
+
+    A genome is a sorted list of columns' positions. Its merit, from 0 to 1, is the squared
+    correlation of a learner's out-of-fold scores with the classes, with rare rows weighted up.
+    At most 2,000 rows of each class are used.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (rows, columns)
+    y : array-like of shape (rows,)
+    estimator : classifier or its registered name, optional
+        It is given the columns encoded and standardised. By default kernel ridge regression on
+        ranks, which leaves out one row at a time and is far quicker.
+    max_features : int, default=12
+    cv : int, default=3
+        The folds that score a subset, with an `estimator` or with `groups`.
+    threshold : {"balanced_accuracy", "g_mean", "f1", "accuracy"}, default="balanced_accuracy"
+        The metric that a model's labels aim at.
+    cost_ratio : float, optional
+        In place of `threshold`: what missing a positive row costs, if any other error costs 1.
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
+    groups : array-like of shape (rows,), optional
+        Each group stays within one fold.
+    positive : label, optional
+        By default the rarest class.
+    container : class, optional
+        Your own class of individuals, such as one of ``creator``: a list with a fitness.
+    random_state : int, default=0
+        Deals the folds, and draws the rows of a large table.
+
+    Returns
+    -------
+    deap.base.Toolbox
+        Beside the usual aliases, ``chances()`` gives each column's chance of being drawn.
+        ``folds(count)`` gives a toolbox for the rows outside each fold, and ``validate(front,
+        found)`` judges the best subset of each size by theirs.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from deap_imbalance import evolve
+    >>> X = np.random.default_rng(0).normal(size=(300, 20))
+    >>> toolbox = feature_subsets(X, X[:, 3] * X[:, 7] > 0.5, max_features=2)
+    >>> evolution = evolve(toolbox, mu=10, max_evaluations=100, random_state=0)
+    >>> list(evolution.population[0])
+    [3, 7]
+    """
+    check_count("max_features", max_features, 1)
+    check_count("cv", cv, 2)
+    check_threshold(threshold, cost_ratio)
+    estimator = as_learner(estimator)
+    if estimator is not None and not (hasattr(estimator, "fit") and is_classifier(estimator)):
+        raise ValueError(f"`estimator=` must be a scikit-learn classifier, not {estimator!r}")
+    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies)
+    rows = training_rows(training, estimator, cv, seed := as_seed(random_state))
+    subsets = Subsets(training, rows, threshold, cost_ratio)
+    inputs = {"estimator": estimator, "max_features": max_features, "cv": cv, "seed": seed}
+    if container is None:  # With no count of objectives, which a checkpoint would call a change.
+        container = partial(Individual, weights=WEIGHTS)
+    else:
+        container = individual_maker(container, WEIGHTS)
+    toolbox = _searching(rows, max_features, container, data_inputs(training) | inputs)
+    toolbox.objective_note = f"{MERIT}, and size counts its columns."
+    toolbox.register("combine", subsets.combine)
+    toolbox.register("describe", subsets.describe)
+    toolbox.register("held_out", HeldOutEvaluator, _Evaluator(rows).answer, training.schema, ())
+    toolbox.register("folds", _folds, rows, max_features, container)
+    toolbox.register("validate", subsets.validate)
+    return toolbox
+
+
+def _searching(
+    rows: Rows, max_features: int, container: Container, inputs: dict[str, Any]
+) -> Toolbox:
+    operators = Operators(rows, max_features)
+    loop_defaults = {"mu": 24, "max_evaluations": 3000, "archive": True, "lambda_": partial(mul, 2)}
+    toolbox = sized_toolbox(
+        operators, container, evaluate=_Evaluator(rows), inputs=inputs, loop_defaults=loop_defaults
+    )
+    toolbox.register("screen", operators.screen)
+    toolbox.register("select_parents", selRandom)
+    toolbox.register("chances", getattr, operators, "chances")
+    return toolbox
+
+
+def _folds(rows: Rows, max_features: int, container: Container, count: int) -> Iterator[Toolbox]:
+    return (_searching(rows.take(~held), max_features, container, {}) for held in rows.folds(count))

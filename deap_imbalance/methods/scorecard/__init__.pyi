@@ -1,0 +1,2 @@
+from ._estimator import ScorecardClassifier as ScorecardClassifier
+from ._toolbox import scorecards as scorecards

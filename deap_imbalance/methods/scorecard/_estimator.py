@@ -1,0 +1,187 @@
+"""The evolved scorecard as a classifier."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from deap.base import Toolbox
+from sklearn.utils.validation import check_is_fitted
+
+from ..._checks import check_count
+from ...data import Schema, TableEncoder
+from ...models import OperatingPointMixin, SizedClassifier, Threshold, copy_input_attributes
+from ...runs import RunFolder, read_history
+from ...tools import Evolution
+from ...variants import Variant
+from ._model import Card, Scorecard
+from ._toolbox import scorecards
+
+_FORMAT = 1
+
+
+@dataclass(eq=False, repr=False)
+class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
+    """A few rules with whole points, and a table from their total to a risk.
+
+    A rule joins up to three conditions, and a card's size is its number of conditions. With
+    more than two classes each has a card, with its own points for the same rules.
+
+    Parameters
+    ----------
+    max_size : int, default=20
+    threshold : str, float or dict, default="balanced_accuracy"
+        What `predict` aims at: that metric, "g_mean", "f1" or "accuracy". With two classes, also
+        a probability, or a target: ``{"recall": 0.9}``, ``{"precision": 0.5}`` or
+        ``{"alert_rate": 0.02}``.
+    cost_ratio : float, optional
+        In place of `threshold`: what missing a positive row costs, if any other error costs 1.
+    max_evaluations : int, default=24000
+        Cards tried in all. Half go to the search, and half to cross-validating it.
+    variant : str or callable, optional
+        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
+    folds : int, default=3
+        The search is repeated without each of these, for honest scores and calibrated risks.
+    population_size : int, default=40
+    generations : int, optional
+        Stops the search before its evaluations are spent.
+    crossover_rate, mutation_rate : float, default=1.0 and 0.05
+    keep_copies : bool, default=False
+        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
+    positive : label, optional
+        The class of interest; by default the rarest.
+    n_jobs : int, optional
+        Processes for the evaluations. They are so quick that this seldom pays.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    size_ : int
+        Of the card in use: the size with about the lowest cross-validated log loss.
+    front_ : DataFrame
+        The best card of each size that beats all smaller ones: its ``size``, its cross-validated
+        ``r2`` (McFadden's), ``roc_auc`` and ``average_precision``, the same on the training rows,
+        and its ``rules``.
+    evaluations_ : int
+        Those in `history_`, and those of the folds' searches.
+    history_ : deap_imbalance.tools.History
+    model_ : deap_imbalance.learners.FittedModel
+    classes_ : ndarray
+
+    Notes
+    -----
+    `predict_proba` is calibrated to the real class shares, so a rare class is seldom its argmax.
+    `predict` follows `decision_function`, which is centred on the threshold.
+
+    Examples
+    --------
+    >>> from deap_imbalance import data
+    >>> X, y = data.load("yeast-me3")
+    >>> model = ScorecardClassifier(max_size=4, max_evaluations=1000, random_state=0).fit(X, y)
+    >>> print(model.pick(1).to_sql())
+    (CASE WHEN CAST("alm" AS NUMERIC) < 0.45 THEN 3 ELSE 0 END)
+    """
+
+    make_toolbox = staticmethod(scorecards)
+
+    max_size: int = 20
+    _: KW_ONLY
+    threshold: Threshold = "balanced_accuracy"
+    cost_ratio: float | None = None
+    max_evaluations: int | None = 24_000
+    variant: Variant | str | None = None
+    folds: int = 3
+    population_size: int = 40
+    generations: int | None = None
+    crossover_rate: float = 1.0
+    mutation_rate: float = 0.05
+    keep_copies: bool = False
+    positive: Any = None
+    n_jobs: int | None = None
+    random_state: int | None = None
+
+    def pick(self, size: int) -> Self:
+        """Return a classifier with the best card of at most this size. Nothing is refitted."""
+        check_is_fitted(self, "model_")
+        check_count("size", size, self._cards[0].model.size)
+        return copy(self)._use([card for card in self._cards if card.model.size <= size][-1])
+
+    def totals(self, X: Any) -> np.ndarray:
+        """Return each row's total of points; with more than two classes, a column for each."""
+        check_is_fitted(self, "model_")
+        return self.model_.totals(X)
+
+    def to_text(self) -> str:
+        """Return the card, to be applied with a pencil."""
+        check_is_fitted(self, "model_")
+        return self.model_.to_text()
+
+    def to_sql(self) -> str | dict[Any, str]:
+        """Return a SQLite expression for `totals`; with more than two classes, one for each label.
+
+        It expects dates as ISO text, durations as seconds, and NULL for a missing value.
+        """
+        check_is_fitted(self, "model_")
+        return self.model_.to_sql()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the front's cards, and how to read new rows, as JSON data with no training row."""
+        check_is_fitted(self, "model_")
+        schema = self.model_.schema
+        return {
+            "format": _FORMAT,
+            "size": self.size_,
+            "threshold": self.threshold,
+            "cost_ratio": self.cost_ratio,
+            "classes": schema.classes.tolist(),
+            "rarity": list(schema.rarity),
+            "columns": schema.encoder.to_dict(),
+            "front": self.front_.to_dict("list"),
+            "cards": [card.model.to_dict() for card in self._cards],
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Return a classifier that predicts, picks and prints as the one that gave `to_dict`."""
+        if stored["format"] > _FORMAT:
+            raise ValueError(f"the card has format {stored['format']}; upgrade deap_imbalance")
+        encoder, classes = TableEncoder.from_dict(stored["columns"]), np.array(stored["classes"])
+        schema = Schema(encoder, classes, tuple(stored["rarity"]))
+        self = cls(threshold=stored["threshold"], cost_ratio=stored["cost_ratio"])
+        self._cards = [Scorecard(schema, Card.from_dict(card)) for card in stored["cards"]]
+        self.front_ = pd.DataFrame(stored["front"]).rename_axis("individual")
+        return self._use(next(each for each in self._cards if each.model.size == stored["size"]))
+
+    def sections(self) -> dict[str, str]:
+        """Return the card, under a title."""
+        return {"The card in use": self.to_text()}
+
+    def _front_texts(self) -> list[str]:
+        return [self.pick(int(size)).to_text() for _, size in self.history_[-1].front]
+
+    def _store(self, folder: RunFolder) -> dict[str, Any]:
+        folder.save_json("scorecard.json", self.to_dict())
+        folder.save_text("scorecard.txt", self.to_text())
+        return {}
+
+    def _restore(self, folder: RunFolder, summary: dict[str, Any]) -> Self:
+        if not (folder.path / "scorecard.json").exists():
+            return self
+        stored = self.from_dict(folder.read_json("scorecard.json"))
+        stored.history_ = read_history(folder.path)
+        return stored.set_params(**self.get_params())
+
+    def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
+        (best, *found), self.evaluations_ = self._fronts(toolbox, evolution.archive)
+        self._cards, front = toolbox.validate(best, found)
+        self.front_ = front.rename_axis("individual")
+        # With its neighbours, as one size's score is noisy. If none beats chance, the smallest.
+        r2 = front["r2"].rolling(3, min_periods=1, center=True).mean().clip(lower=0)
+        self._use(self._cards[r2.argmax()])
+
+    def _use(self, card: Scorecard) -> Self:
+        self.model_, self.size_, self.classes_ = self._aimed(card), card.model.size, card.classes_
+        copy_input_attributes(card, self)
+        return self

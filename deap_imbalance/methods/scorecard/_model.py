@@ -1,0 +1,196 @@
+"""A fitted scorecard: plain data that scores rows, and writes itself as text and as SQL."""
+
+import json
+import operator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import groupby
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, log_expit, softmax
+
+from ...data import Schema
+from ...models import FittedModel
+
+_ARRAYS = ("points", "sigmoids", "class_weights")
+_OPERATORS = {">=": operator.ge, "<": operator.lt, "is": operator.eq, "is not": operator.ne}
+# The table of risks starts a new line at each of these, and at the threshold.
+_RISK_BANDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+class Condition(NamedTuple):
+    """A test of one column. A value of None stands for missing, and a date is ISO text."""
+
+    column: int
+    operator: str
+    value: Any
+
+    def holds(self, cells: pd.Series) -> np.ndarray:
+        """Test each cell. A missing one is neither at least nor below anything."""
+        if self.value is None:
+            return cells.isna().to_numpy() == (self.operator == "is")
+        return _OPERATORS[self.operator](cells, self.value).to_numpy()
+
+    def to_text(self, name: str) -> str:
+        """Return the condition as people read it."""
+        value = "missing" if self.value is None else json.dumps(self.value, ensure_ascii=False)
+        value = value if self.operator.startswith("is") else value.strip('"')
+        return f"{name if name.isprintable() else repr(name)} {self.operator} {value}"
+
+    def to_sql(self, name: str) -> str:
+        """Return the condition for SQLite."""
+        column, value = _quoted(name, '"'), self.value
+        if value is None:
+            return f"{column} {self.operator.upper()} NULL"
+        literal = _quoted(value, "'") if isinstance(value, str) else repr(value + 0)
+        if self.operator == "is":
+            return f"{column} = {literal}"
+        if self.operator == "is not":
+            return f"({column} <> {literal} OR {column} IS NULL)"
+        if isinstance(value, str):
+            return f"julianday({column}) {self.operator} julianday({literal})"
+        # A column of text would otherwise be compared by its spelling.
+        return f"CAST({column} AS NUMERIC) {self.operator} {literal}"
+
+
+def _quoted(text: str, mark: str) -> str:
+    return mark + text.replace(mark, 2 * mark) + mark
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    """Rules, with points for each target: the positive class of two, or else every class."""
+
+    rules: list[list[Condition]]
+    targets: list[int]
+    points: np.ndarray  # Targets x rules.
+    sigmoids: np.ndarray  # Targets x (slope, intercept), from a total to log-odds.
+    class_weights: np.ndarray
+    # What other weights can be chosen from: how many rows of each class had each risk.
+    evidence: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def size(self) -> int:
+        """The number of conditions."""
+        return sum(map(len, self.rules))
+
+    def totals(self, columns: pd.DataFrame) -> np.ndarray:
+        """Return rows x targets, for columns as `TableEncoder.read` gives them."""
+        totals = np.zeros((len(columns), len(self.targets)), np.int64)
+        for rule, points in zip(self.rules, self.points.T, strict=True):
+            totals[np.all([each.holds(columns[each.column]) for each in rule], axis=0)] += points
+        return totals
+
+    def log_odds(self, totals: np.ndarray) -> np.ndarray:
+        """Return rows x targets of log-odds, each target against the rest."""
+        return totals * self.sigmoids[:, 0] + self.sigmoids[:, 1]
+
+    def predict_proba(self, columns: pd.DataFrame) -> np.ndarray:
+        """Return rows x classes of probabilities."""
+        return softmax(self._log_probabilities(self.totals(columns)), axis=1)
+
+    def scores(self, columns: pd.DataFrame) -> np.ndarray:
+        """Return rows x classes of weighted log-probabilities."""
+        return self._log_probabilities(self.totals(columns)) + np.log(self.class_weights)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the card as JSON data."""
+        return {
+            "rules": [[each._asdict() for each in rule] for rule in self.rules],
+            "targets": self.targets,
+            **{name: getattr(self, name).tolist() for name in _ARRAYS},
+            "evidence": {name: array.tolist() for name, array in self.evidence.items()},
+        }
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        """Return the card that gave `to_dict`."""
+        rules = [[Condition(**each) for each in rule] for rule in stored["rules"]]
+        arrays = {name: np.array(stored[name]) for name in _ARRAYS}
+        evidence = {name: np.array(values) for name, values in stored["evidence"].items()}
+        return cls(rules, stored["targets"], **arrays, evidence=evidence)
+
+    def _log_probabilities(self, totals: np.ndarray) -> np.ndarray:
+        if len(self.targets) > 1:
+            return log_expit(self.log_odds(totals))
+        return self.log_odds(totals) * (np.arange(2) == self.targets[0])
+
+
+class Scorecard(FittedModel):
+    """A card as a classifier of raw tables."""
+
+    model: Card
+
+    def __init__(self, schema: Schema, model: Card) -> None:
+        super().__init__(schema, model)
+
+    def totals(self, X: Any) -> np.ndarray:
+        """Return each row's total; with more than two classes, a column for each."""
+        totals = self._in_chunks(self.model.totals, X)
+        return totals[:, 0] if totals.shape[1] == 1 else totals
+
+    def summary(self) -> str:
+        """Return the rules in one line, each after its points for every target."""
+        rules = zip(self.model.points.T, self._worded(Condition.to_text, " and "), strict=True)
+        return "; ".join(f"{'/'.join(f'{p:+}' for p in points)} {rule}" for points, rule in rules)
+
+    def to_text(self) -> str:
+        """Return each target's rules, its table of risks, and how to decide."""
+        return "\n\n".join("\n".join(self._lines(row)) for row in range(len(self.model.targets)))
+
+    def to_sql(self) -> str | dict[Any, str]:
+        """Return an expression for the total; with more than two classes, one for each label."""
+        expressions = {}
+        for row, target in enumerate(self.model.targets):
+            terms = [
+                f"CASE WHEN {rule} THEN {points} ELSE 0 END"
+                for points, rule in self._counted(row, self._worded(Condition.to_sql, " AND "))
+            ]
+            expressions[self.classes_.tolist()[target]] = "(" + ("\n + ".join(terms) or "0") + ")"
+        return expressions if len(expressions) > 1 else expressions.popitem()[1]
+
+    def _in_chunks(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
+        used = {condition.column for rule in self.model.rules for condition in rule}
+        return method(self.schema.encoder.read(X, used))
+
+    def _worded(self, write: Callable[[Condition, str], str], joint: str) -> list[str]:
+        names = self.schema.encoder.column_names()
+        return [joint.join(write(c, names[c.column]) for c in rule) for rule in self.model.rules]
+
+    def _counted(self, row: int, worded: list[str]) -> list[tuple[int, str]]:
+        """Return the rules that have points for one target, from the most points down."""
+        rules = zip(self.model.points[row].tolist(), worded, strict=True)
+        return sorted((rule for rule in rules if rule[0]), key=lambda rule: -rule[0])
+
+    def _lines(self, row: int) -> Iterator[str]:
+        card, labels = self.model, self.classes_.tolist()
+        target, (slope, intercept) = card.targets[row], card.sigmoids[row]
+        label = repr(labels[target])
+        rules = self._counted(row, self._worded(Condition.to_text, " and "))
+        yield f"Scorecard for {label}: add the points of each rule that holds."
+        yield from ["", "  points  rule", *(f"{points:+8}  {rule}" for points, rule in rules)]
+
+        sums = reduce(lambda sums, rule: sums | {each + rule[0] for each in sums}, rules, {0})
+        weight = card.class_weights[target]
+        cut = weight / card.class_weights[1 - target] if len(labels) == 2 else 0.0
+        risks = {total: expit(slope * total + intercept) for total in sorted(sums)}
+        flagged = [total for total, risk in risks.items() if risk * cut > 1 - risk]
+        yield from ["", f"{'total':>12}  risk"]
+        for _, band in groupby(risks, lambda t: (np.digitize(risks[t], _RISK_BANDS), t in flagged)):
+            totals = list(band)
+            percents = [f"{risks[total]:.1%}" for total in totals]
+            yield f"{_span(totals):>12}  {_span(percents)}"
+        yield ""
+        if len(labels) > 2:
+            yield f"Multiply the risk by {weight:.3g}. The class with the highest product wins."
+        elif flagged:
+            yield f"Predict {label} if the total is {flagged[0]} or more."
+        else:
+            yield f"No total is high enough to predict {label}."
+
+
+def _span(values: Sequence[Any]) -> str:
+    return f"{values[0]}" if values[0] == values[-1] else f"{values[0]} to {values[-1]}"
