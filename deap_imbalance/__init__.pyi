@@ -3,7 +3,7 @@ from . import base as base
 from . import data as data
 from . import estimators as estimators
 from . import learners as learners
-from . import methods as methods
+from . import cli as cli
 from . import metrics as metrics
 from . import parallel as parallel
 from . import plotting as plotting

@@ -78,7 +78,8 @@ class Checkpoint:
     ) -> Iterator[Evolution]:
         """Give the loop the saved run or a new one, and save it on the way out."""
         codec = Codec(toolbox)
-        given = vars(settings) | {"first population": list(map(codec.genome, start))}
+        genomes = list(map(getattr(toolbox, "encode", list), start))
+        given = vars(settings) | {"first population": genomes}
         if held_out is not None:  # By their labels, since a table has too many equal spellings.
             given[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
         with ExitStack() as stack:

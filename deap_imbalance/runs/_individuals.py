@@ -23,8 +23,8 @@ class Codec:
 
     def genome(self, individual: Any) -> Any:
         """Return an individual's genes."""
-        if hasattr(self._toolbox, "encode"):
-            return self._toolbox.encode(individual)
+        if hasattr(self._toolbox, "encode") or hasattr(self._toolbox, "decode"):
+            return getattr(self._toolbox, "encode", list)(individual)
         if isinstance(individual, gp.PrimitiveTree):
             return list(map(self._node_data, individual))
         try:
@@ -59,7 +59,7 @@ class Codec:
         if hasattr(self._toolbox, "decode"):
             individual = self._toolbox.decode(genome)
         else:
-            is_tree = isinstance(self._sample, gp.PrimitiveTree)
+            is_tree = isinstance(self._sample, gp.PrimitiveTree) and hasattr(self._toolbox, "pset")
             genes = list(map(self._node, genome)) if is_tree else from_plain(genome)
             individual = type(self._sample)(genes)
             individual.fitness = deepcopy(self._sample.fitness)  # It may have weights of its own.
