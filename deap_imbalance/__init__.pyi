@@ -1,9 +1,9 @@
 from . import algorithms as algorithms
 from . import base as base
+from . import cli as cli
 from . import data as data
 from . import estimators as estimators
 from . import learners as learners
-from . import cli as cli
 from . import metrics as metrics
 from . import parallel as parallel
 from . import plotting as plotting

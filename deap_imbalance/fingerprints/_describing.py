@@ -83,9 +83,10 @@ class Describer:
         if id(thing) in self._parents or len(self._parents) > _MOST_LEVELS:
             return "cycle"
         self._parents.append(id(thing))
-        described = self._code(thing) if callable(thing) else self._collection(thing)
-        self._parents.pop()
-        return described
+        try:
+            return self._code(thing) if callable(thing) else self._collection(thing)
+        finally:
+            self._parents.pop()
 
     def closure(self, function: types.FunctionType) -> dict[str, Any]:
         """Return the values, among those that a function closes over, that describe it."""
@@ -181,11 +182,11 @@ class Describer:
             return None
         if not is_own(kind.__module__):
             self._foreign_objects += 1
+        described = self.describe(kind)
         if is_own(kind.__module__) or self._foreign_objects <= _MOST_FOREIGN_OBJECTS:
-            with suppress(TypeError, pickle.PicklingError):  # A lock or an open file.
-                state = self.state(thing)
-                return [self.describe(kind), self.describe(state)]
-        return self.describe(kind)
+            with suppress(Exception):  # A lock, a queue or an open file.
+                described = [described, self.describe(self.state(thing))]
+        return described
 
     def _changed_parameters(self, estimator: Any) -> list[Any]:
         """Return only what the user changed, so that a later release's new one changes nothing."""

@@ -4,6 +4,6 @@ from ._diversity import class_masks, pair_credits, pfc, pfc_within
 from ._intervals import intervals
 from ._measures import count_confusions
 from ._report import by_rarity, report
-from ._table import METRICS, Objective, as_objective, named_objective
+from ._table import METRICS, Objective, as_objective
 
 __all__ = ["METRICS", "Objective", "intervals", "pfc", "report"]

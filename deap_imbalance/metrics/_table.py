@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
+from .. import register
 from .._checks import check_choice
-from ..register import OBJECTIVES
 from . import _measures
 from ._diversity import pfc
 
@@ -105,16 +105,13 @@ METRICS: dict[str, Objective] = {
 }
 """The built-in metrics by name. ``balanced_accuracy`` is the papers' "AUC"."""
 
-for _metric in METRICS.values():
-    OBJECTIVES.add(_metric.name, _metric, __name__)
-
 
 def as_objective(metric: Any, kind: str = "objective") -> Objective:
     """Return what a name, an `Objective` or a bare function stands for."""
     if isinstance(metric, Objective):
         return metric
     if isinstance(metric, str):
-        return OBJECTIVES.find(metric, kind)
+        return register.OBJECTIVES.find(metric, kind)
     if not (inspect.isfunction(metric) and metric.__name__.isidentifier()):
         raise TypeError(
             f"each {kind} is a name, a function or Objective(name, function), not {metric!r}"
@@ -125,7 +122,7 @@ def as_objective(metric: Any, kind: str = "objective") -> Objective:
 def named_objective(name: str, metric: Any, **about: Any) -> Objective:
     """Return an objective of this name, and tell from a bare function what is not in `about`."""
     if isinstance(metric, Objective):
-        return replace(metric, name=name, **about)
+        return replace(metric, name=name, **about) if about or name != metric.name else metric
     answers = "".join(list(inspect.signature(metric).parameters)[1:2])
     own_name = getattr(metric, "__name__", "")
     # Some versions of scikit-learn's log_loss call its probabilities y_pred.
@@ -133,3 +130,7 @@ def named_objective(name: str, metric: Any, **about: Any) -> Objective:
     is_loss = any(each.endswith(("_loss", "_error")) for each in (name, own_name))
     told: Any = {"uses": "scores" if takes_scores else "labels", "maximize": not is_loss}
     return Objective(name, metric, **told | about)
+
+
+for _metric in METRICS.values():
+    register.objective(_metric.name)(_metric)

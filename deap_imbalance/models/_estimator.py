@@ -91,10 +91,6 @@ class EvolvingEstimator(BaseEstimator):
             Saves the run there, and continues it if it has been started before.
         callback : callable, optional
             Called with the `Evolution` after each generation. Returning True stops the run.
-
-        Returns
-        -------
-        self
         """
         return self._fit(X, y, groups, held_out, map, checkpoint, callback)
 

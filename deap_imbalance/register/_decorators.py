@@ -72,7 +72,7 @@ def objective(name: str, **about: Any) -> Callable[[Code], Code]:
     >>> metrics.report([0, 0, 0, 1], [0, 0, 1, 1], metrics=["alerts"])["alerts"]
     0.5
     """
-    named_objective = resolve_name("deap_imbalance.metrics:named_objective")
+    named_objective = resolve_name("deap_imbalance.metrics._table:named_objective")
     return _decorator(OBJECTIVES, name, partial(named_objective, name, **about))
 
 
@@ -105,10 +105,10 @@ def _decorator(table: Table, name: str, entry_for: Callable[[Any], Any]) -> Call
             f"register.{table.kind} needs a name of letters, digits, dots and dashes, as in "
             f'@register.{table.kind}("mine"), and not {name!r}'
         )
-    origin = sys._getframe(2).f_globals.get("__name__", "__main__")
+    caller = sys._getframe(2)
 
     def decorate(code: Code) -> Code:
-        table.add(name, entry_for(code), origin)
+        table.add(name, entry_for(code), caller)
         return code
 
     return decorate

@@ -68,8 +68,3 @@ def send_to_workers(module: str) -> None:
         import cloudpickle
 
         cloudpickle.register_pickle_by_value(sys.modules[module])
-
-
-def is_interactive(module: str) -> bool:
-    """Tell whether a module is a notebook or a prompt."""
-    return module == "__main__" and not hasattr(sys.modules[module], "__file__")

@@ -6,11 +6,12 @@ import sys
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import CodeType, FrameType
 from typing import Any
 
 from .._checks import check_choice
 from .._own_code import PLUGIN_PACKAGES, is_installed, is_own, package_of
-from ._plugins import is_interactive, load_installed, send_to_workers
+from ._plugins import load_installed, send_to_workers
 
 
 class Table(dict[str, Any]):
@@ -19,18 +20,23 @@ class Table(dict[str, Any]):
     def __init__(self, kind: str, home: str) -> None:
         self.kind, self._home = kind, f"deap_imbalance.{home}"
         self.origins: dict[str, str] = {}  # The module that registered each name.
+        self._callers: dict[str, tuple[str | None, CodeType]] = {}
         self.lent: dict[str, bytes] = {}  # On a worker: the calling process's entries, pickled.
 
-    def add(self, name: str, entry: Any, origin: str) -> None:
-        """Give a name to an entry, for the module `origin`."""
+    def add(self, name: str, entry: Any, caller: FrameType) -> None:
+        """Give a name to an entry, for the code that runs in the frame `caller`."""
         import_module(self._home)
-        first = self.origins.get(name)
-        is_cell_run_again = first == origin and is_interactive(origin)
-        if name in self and not is_cell_run_again:
+        origin = caller.f_globals.get("__name__", "__main__")
+        file, code = caller.f_globals.get("__file__"), caller.f_code
+        first_file, first_code = self._callers.get(name, ("", code))
+        # As a notebook's cell is, a module that is reloaded, and a script under SCOOP.
+        is_run_again = file == first_file and code.co_name == "<module>" and code is not first_code
+        if name in self and not is_run_again:
             raise ValueError(
-                f"the {self.kind} name {name!r} is taken by {first}, so {origin} needs another"
+                f"the {self.kind} name {name!r} is taken by {self.origins.get(name)}, "
+                f"so {origin} needs another"
             )
-        self[name], self.origins[name] = entry, origin
+        self[name], self.origins[name], self._callers[name] = entry, origin, (file, code)
         PLUGIN_PACKAGES.add(package_of(origin))
         send_to_workers(origin)
 

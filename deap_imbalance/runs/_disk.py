@@ -23,10 +23,6 @@ def locked(folder: str | os.PathLike[str]) -> Iterator[None]:
     A file system without ``flock`` gets a lease, which the holder keeps renewing. It then takes
     half a minute to tell whether a holder on another machine is alive.
 
-    Parameters
-    ----------
-    folder : path
-
     Raises
     ------
     OSError

@@ -30,8 +30,13 @@ class Varied:
 
     def __call__(self, X: Any, y: Any, groups: Any = None, positive: Any = None) -> Toolbox:
         """Return the toolbox for some training rows."""
-        make = _toolbox_function(self.method)
+        estimator = METHODS.find(self.method).build()
+        make = estimator._toolbox_function()
         toolbox = made_by(make, X, y, self.parameters, groups=groups, positive=positive)
+        # A user's estimator class may have rates that its toolbox does not carry.
+        rates = {"cxpb": estimator.crossover_rate, "mutpb": estimator.mutation_rate}
+        rates = {name: rate for name, rate in rates.items() if rate is not None}
+        toolbox.loop_defaults = rates | getattr(toolbox, "loop_defaults", {})
         return _variant(self.variant)(toolbox, **self.options)
 
     def __repr__(self) -> str:
@@ -48,8 +53,9 @@ def read_variants(study: dict[str, Any]) -> dict[str, Any]:
     [(_, parameters)] = entries_of("toolbox", [study.get("toolbox", "mogasamp")], "method")
     with under_key("toolbox"):
         method = method_named(parameters.pop("method"))
+        make = METHODS[method].build()._toolbox_function()
         for option in parameters:
-            check_option(_toolbox_function(method), option, 2, "option")
+            check_option(make, option, 2, "option")
         for objective in parameters.get("objectives", []):
             as_objective(objective)
     variants: dict[str, Varied] = {}
@@ -60,13 +66,7 @@ def read_variants(study: dict[str, Any]) -> dict[str, Any]:
             for option in options:
                 check_option(function, option, 1, "option")
             add_named(variants, name, Varied(variant, options, method, parameters))
-    estimator = METHODS[method].build()
-    rates = {"cxpb": estimator.crossover_rate, "mutpb": estimator.mutation_rate}
-    return {"variants": variants, **rates} | {key: study[key] for key in _ARGUMENTS if key in study}
-
-
-def _toolbox_function(method: str) -> Callable[..., Toolbox]:
-    return METHODS.find(method).build()._toolbox_function()
+    return {"variants": variants} | {key: study[key] for key in _ARGUMENTS if key in study}
 
 
 def _variant(name: str) -> Callable[..., Toolbox]:

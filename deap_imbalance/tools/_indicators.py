@@ -42,10 +42,6 @@ def reference_point(histories: Iterable[Any]) -> np.ndarray:
     It is 0 for an objective that is maximised and never negative, such as an accuracy. For any
     other it lies a tenth of the range beyond the worst value that survived in any generation.
 
-    Parameters
-    ----------
-    histories : iterable of History
-
     Returns
     -------
     ndarray of shape (objectives,)

@@ -26,10 +26,6 @@ def initBalancedSample(
         The row numbers of each class, the rarest first.
     size : int
 
-    Returns
-    -------
-    individual
-
     Examples
     --------
     >>> from deap_imbalance import Individual
@@ -46,15 +42,6 @@ def cxClassSegments(ind1: Any, ind2: Any, n_classes: int = 2) -> tuple[Any, Any]
 
     With two classes, each child has one parent's minority half and the other's majority half.
     With more, a random choice of segments is exchanged: at least one, and never all.
-
-    Parameters
-    ----------
-    ind1, ind2 : individual
-    n_classes : int, default=2
-
-    Returns
-    -------
-    tuple of two individuals
 
     Examples
     --------
@@ -80,10 +67,6 @@ def mutBalancedSegment(individual: Any, class_rows: Sequence[np.ndarray]) -> tup
     individual : individual
     class_rows : sequence of ndarray
         The row numbers of each class, in the order of the segments.
-
-    Returns
-    -------
-    tuple of one individual
 
     Examples
     --------

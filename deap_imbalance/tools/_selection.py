@@ -73,11 +73,6 @@ def selNSGA2(individuals: Sequence[Any], k: int) -> list[Any]:
 
     This is DEAP's operator of the same name in array code, and it refuses a NaN.
 
-    Parameters
-    ----------
-    individuals : list
-    k : int
-
     Returns
     -------
     list
@@ -107,16 +102,6 @@ def selRankTournament(individuals: Sequence[Any], k: int, tournsize: int = 3) ->
 
     DEAP's ``selTournament`` would in effect compare the first objective alone.
 
-    Parameters
-    ----------
-    individuals : list
-    k : int
-    tournsize : int, default=3
-
-    Returns
-    -------
-    list
-
     Examples
     --------
     >>> from deap_imbalance import Individual
@@ -142,10 +127,6 @@ def unique(
     key : callable
         Equal for two genomes that mean the same model, as ``toolbox.key`` is.
     known : iterable, optional
-
-    Returns
-    -------
-    list
 
     Examples
     --------

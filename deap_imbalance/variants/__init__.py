@@ -1,4 +1,4 @@
-"""Variants of the algorithm. Each takes any toolbox, and returns a new one for ``evolve``."""
+"""Variants of the algorithm. Each leaves a toolbox as it is, and returns a new one."""
 
 from ..register import VARIANTS
 from ._variants import (

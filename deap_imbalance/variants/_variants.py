@@ -47,15 +47,6 @@ def nsga2(toolbox: Toolbox) -> Toolbox:
     Parents win binary tournaments on the same two, where our toolboxes' own win tournaments of
     three on the front alone.
 
-    Parameters
-    ----------
-    toolbox : deap.base.Toolbox
-        It is left as it is.
-
-    Returns
-    -------
-    deap.base.Toolbox
-
     Examples
     --------
     >>> from deap_imbalance import data, evolve, toolboxes
@@ -73,14 +64,6 @@ def nsga3(toolbox: Toolbox) -> Toolbox:
     The lines are the finest even lattice with no more of them than survivors. Parents win
     binary tournaments on their front, where the paper draws them at random.
 
-    Parameters
-    ----------
-    toolbox : deap.base.Toolbox
-
-    Returns
-    -------
-    deap.base.Toolbox
-
     Examples
     --------
     >>> from deap_imbalance import data, evolve, toolboxes
@@ -96,14 +79,6 @@ def spea2(toolbox: Toolbox) -> Toolbox:
     """Return SPEA2 (Zitzler and others, 2001): the strength of dominators, and then density.
 
     The population is the paper's archive, and parents win binary tournaments within it.
-
-    Parameters
-    ----------
-    toolbox : deap.base.Toolbox
-
-    Returns
-    -------
-    deap.base.Toolbox
 
     Examples
     --------
@@ -121,14 +96,6 @@ def sms_emoa(toolbox: Toolbox) -> Toolbox:
 
     Parents win binary tournaments on their front. With ``lambda_=1`` it is steady-state, as in
     the paper.
-
-    Parameters
-    ----------
-    toolbox : deap.base.Toolbox
-
-    Returns
-    -------
-    deap.base.Toolbox
 
     Examples
     --------
@@ -155,10 +122,6 @@ def moead(toolbox: Toolbox, *, neighborhood: float = 0.2, local_rate: float = 0.
     local_rate : float, default=0.5
         The chance that a pair of parents comes from one neighbourhood. At the usual 0.9 the
         front is slow to spread to its ends.
-
-    Returns
-    -------
-    deap.base.Toolbox
 
     Examples
     --------
@@ -188,10 +151,6 @@ def islands(toolbox: Toolbox, n_islands: int = 4, *, migration_rate: float = 0.2
     migration_rate : float, default=0.2
         The chance, in each generation, that every island sends a member of its front to the next.
 
-    Returns
-    -------
-    deap.base.Toolbox
-
     Examples
     --------
     >>> from deap_imbalance import data, evolve, toolboxes
@@ -220,14 +179,6 @@ def random_search(toolbox: Toolbox) -> Toolbox:
     """Return the control: every child is drawn afresh, by the toolbox's ``population``.
 
     Nothing is mated, mutated or screened. The best so far are kept as in NSGA-II.
-
-    Parameters
-    ----------
-    toolbox : deap.base.Toolbox
-
-    Returns
-    -------
-    deap.base.Toolbox
 
     Examples
     --------

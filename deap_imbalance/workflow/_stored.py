@@ -22,10 +22,6 @@ def load_model(folder: str | os.PathLike[str]) -> Any:
     The stored genomes are fitted to the stored rows; a scorecard is only read. Nothing is evolved
     or written, and no code comes from the folder: import a plug-in's first, unless it is installed.
 
-    Parameters
-    ----------
-    folder : path
-
     Returns
     -------
     scikit-learn classifier

@@ -147,6 +147,19 @@ def requeue() -> Checks:
     yield "it went on from a checkpoint", (job["RestartCnt"], job.log.count("tion 0/")) == ("1", 1)
 
 
+def plugin() -> Checks:
+    example = Path(__file__).parents[1] / "formulas/formulas.py"
+    absent_on_workers = "\nimport os\nassert 'SLURM_STEP_ID' not in os.environ\n"
+    Path("formulas.py").write_text(example.read_text() + absent_on_workers)
+    arguments = "spect --plugin formulas.py --method formulas --generations 150"
+    call(f"deap-imbalance evolve {arguments} --out serial-plugin --no-plots --quiet")
+    job = Job(f"--ntasks-per-node=1 {SCRIPT} {arguments}")
+    job.evolves()
+    call(f"scancel --batch --signal=USR1 {job.id}")
+    yield "the serial result", job.succeeds() and results(job.run) == results("serial-plugin")
+    yield "it was requeued", job["RestartCnt"] == "1"
+
+
 def kill() -> Checks:
     job = evolve()
     job.evolves()
@@ -207,7 +220,9 @@ def dask() -> Checks:
         yield "a run gives the serial result", results("run-on-dask") == serial_run()
 
 
-CHECKS = {each.__name__: each for each in (run, requeue, kill, cancel, heterogeneous, study, dask)}
+CHECKS = {
+    each.__name__: each for each in (run, requeue, plugin, kill, cancel, heterogeneous, study, dask)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])

@@ -16,6 +16,14 @@
 run=${RUN:-results/job-$SLURM_JOB_ID}
 options=(--scoop -1 --no-plots)
 
+# A run folder holds only names, so resuming needs the plug-ins again.
+previous=
+for argument in "$@"; do
+    [[ $previous == --plugin ]] && options+=(--plugin "$argument")
+    [[ $argument == --plugin=* ]] && options+=("$argument")
+    previous=$argument
+done
+
 # In the background, because the shell handles a signal only while it is in `wait`.
 if [[ -f $run/run.json ]]; then
     deap-imbalance resume "$run" "${options[@]}" &

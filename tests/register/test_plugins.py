@@ -1,7 +1,11 @@
 """A plug-in gets every command, on every backend."""
 
+import importlib
 import json
 import re
+import runpy
+import shutil
+import subprocess
 import sys
 from html import unescape
 from pathlib import Path
@@ -11,6 +15,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import deap_imbalance
 from deap_imbalance import ToolboxClassifier, data, load_model, register, run_method, study
 from deap_imbalance.parallel import DaskPool, LocalPool, ScoopPool
 from deap_imbalance.runs import read_history
@@ -281,3 +286,29 @@ def test_an_estimator_class_and_a_model_of_scikit_learns_own_work_too(command, w
     command("resume run --plugin classes --generations 2 --no-plots")
     assert len(read_history("run")) == 3
     assert load_model("run").score(*data.load("yeast-me3")) > 0.7
+
+
+def test_a_module_may_be_run_again_but_not_take_a_name_twice(write):
+    line = "register.variant('mine')(lambda toolbox: {})\n"
+    write("again.py", "from deap_imbalance import register\n" + line.format(1))
+    register.load("again.py")
+    write("again.py", "from deap_imbalance import register\n" + line.format(22))
+    runpy.run_path(sys.modules["again"].__file__)  # As SCOOP runs a script that it has imported.
+    assert register.VARIANTS["mine"](None) == 22
+    write("again.py", "from deap_imbalance import register\n" + 2 * line.format(3))
+    with pytest.raises(ValueError, match="is taken"):
+        importlib.reload(sys.modules["again"])
+
+
+@pytest.mark.slow
+def test_deleting_a_methods_folder_breaks_only_its_own_names(tmp_path):
+    package = Path(deap_imbalance.__file__).parent
+    shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("ddae"))
+    script = """if True:
+        from deap_imbalance import cli, estimators, study, toolboxes
+        assert sorted(estimators.METHODS) == "ensemble features mogasamp sampler scorecard".split()
+        assert toolboxes.scorecards and study.baseline("iml") and study.baseline("mogasamp")
+        cli.main(["evolve", "--method", "ddae"])
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert b"unknown method 'ddae'" in done.stderr
