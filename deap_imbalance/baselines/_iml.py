@@ -8,9 +8,8 @@ from sklearn.neighbors import NearestNeighbors
 
 from .._checks import check_count, check_rate
 from ..data import prepare
-from ..models import TableClassifier
+from ..models import TableClassifier, ties_to_rarest
 from ..models.lmnn import LMNN
-from ._ties import ties_to_rarest
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

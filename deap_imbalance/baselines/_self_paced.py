@@ -10,8 +10,7 @@ from sklearn.utils import check_random_state
 
 from .._checks import check_count
 from ..data import prepare
-from ..models import TableClassifier
-from ._ties import ties_to_rarest
+from ..models import TableClassifier, ties_to_rarest
 
 
 def self_paced_sample(

@@ -1,9 +1,10 @@
 """Platt scaling: a logistic curve from scores to probabilities."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from scipy.special import log_expit
+from scipy.special import log_expit, softmax
 
 from .._compiled import compiled
 
@@ -80,4 +81,32 @@ class Calibration:
         odds = scores * self.sigmoids[:, 0] + self.sigmoids[:, 1]
         if len(self.targets) > 1:
             return log_expit(odds)
-        return odds * (np.arange(2) == self.targets[0])
+        return np.where(np.arange(2) == self.targets[0], odds, 0.0)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """Return rows x classes of probabilities."""
+        return softmax(self.log_probabilities(scores), axis=1)
+
+
+class CalibratedModel:
+    """Predicts the class whose calibrated probability, times its weight, is highest."""
+
+    calibration: Any
+    class_weights: np.ndarray
+
+    def totals(self, rows: Any) -> np.ndarray:
+        """Return rows x targets of the model's own scores, before calibration."""
+        raise NotImplementedError
+
+    def predict_proba(self, rows: Any) -> np.ndarray:
+        """Return rows x classes of probabilities."""
+        return self.calibration.probabilities(self.totals(rows))
+
+    def scores(self, rows: Any) -> np.ndarray:
+        """Return rows x classes of weighted log-probabilities."""
+        return self.calibration.log_probabilities(self.totals(rows)) + np.log(self.class_weights)
+
+
+def target_classes(positive: int, n_classes: int) -> list[int]:
+    """Return the classes that are scored against the rest: the positive one of two, or else all."""
+    return [positive] if n_classes == 2 else list(range(n_classes))

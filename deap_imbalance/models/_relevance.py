@@ -21,7 +21,8 @@ def explained_variance(columns: np.ndarray, y: np.ndarray) -> np.ndarray:
 def split_counts(columns: np.ndarray, y: np.ndarray, trees: int) -> np.ndarray:
     """Count each feature's splits in shallow, extremely randomised trees on balanced classes."""
     classes, counts = np.unique(y), np.zeros(len(columns), int)
-    targets, tries = classes[len(classes) == 2 :], int(3 * len(columns) ** 0.5)
+    targets = classes[1:] if len(classes) == 2 else classes
+    tries = int(3 * len(columns) ** 0.5)
     trees = -(-trees // len(targets))
     room = [np.empty(2 * len(y) * trees, kind) for kind in (np.int32, np.float32, np.int32)]
     for code in targets:

@@ -1,5 +1,8 @@
-"""What the estimators share that offer a model of each size."""
+"""What the methods share whose objectives are a merit and then a size."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from deap.base import Toolbox
@@ -9,7 +12,66 @@ from ..algorithms import evolve, loop_settings
 from ..tools import as_seed
 from ..variants import as_variant
 from ._estimator import EvolvingClassifier
-from ._sizes import best_by_size
+from ._held_out import HeldOutEvaluator
+from ._toolbox import new_toolbox
+
+OBJECTIVES, WEIGHTS = ("merit", "size"), (1.0, -1.0)
+
+
+def sized_toolbox(operators: Any, container: Callable[..., Any], **parts: Any) -> Toolbox:
+    """Return a toolbox whose `operators` have ``individual``, ``mate`` and ``mutate``."""
+    toolbox = new_toolbox(
+        individual=partial(operators.individual, container),
+        decode=container,
+        key=tuple,
+        select=select_by_size,
+        objective_rows={"merit": "training rows", "size": None},
+        inputs={},
+        **parts,
+    )
+    toolbox.register("mate", operators.mate)
+    toolbox.register("mutate", operators.mutate)
+    return toolbox
+
+
+def add_models(toolbox: Toolbox, models: Any, inputs: dict[str, Any], unit: str) -> None:
+    """Give the whole table's toolbox its inputs, and the aliases that make and judge `models`."""
+    toolbox.inputs = inputs
+    toolbox.objective_note = (
+        f"Merit says how well a model tells the classes apart, up to 1, and size counts its {unit}."
+    )
+    toolbox.register("combine", models.combine)
+    toolbox.register("describe", models.describe)
+    toolbox.register("held_out", HeldOutEvaluator, models.answer, models.schema, ())
+    toolbox.register("validate", models.validate)
+
+
+def select_by_size(individuals: Sequence[Any], k: int) -> list[Any]:
+    """Keep the best of each size, then the second best, and so on.
+
+    Unlike a Pareto ranking, this keeps a large model while a smaller one is still ahead of it.
+    """
+    places: Counter[float] = Counter()
+    ranked = []
+    for individual in sorted(individuals, key=lambda each: each.fitness.wvalues, reverse=True):
+        places[size := individual.fitness.wvalues[1]] += 1
+        ranked.append((places[size], individual))
+    return [individual for _, individual in sorted(ranked, key=lambda pair: pair[0])[:k]]
+
+
+def best_by_size(individuals: Sequence[Any]) -> list[Any]:
+    """Return the best of each size that beats all smaller ones, the smallest first."""
+    front: list[Any] = []
+    for individual in sorted(individuals, key=lambda each: each.fitness.wvalues, reverse=True):
+        if not front or individual.fitness.values[1] < front[-1].fitness.values[1]:
+            front.append(individual)
+    return front[::-1]
+
+
+def at_most(front: Sequence[Any], most: int, size: Callable[[Any], int] = len) -> Any:
+    """Return a front's largest entry of at most this size, or else its first."""
+    small_enough = [each for each in front if size(each) <= most]
+    return small_enough[-1] if small_enough else front[0]
 
 
 class SizedClassifier(EvolvingClassifier):

@@ -70,8 +70,10 @@ def class_weights(
     if cost_ratio is not None:
         return np.where(np.arange(len(counts)) == positive, float(cost_ratio), 1.0)
     balancing = counts.max() / counts
-    if threshold in ("accuracy", "balanced_accuracy"):
-        return balancing ** (threshold == "balanced_accuracy")
+    if threshold == "balanced_accuracy":
+        return balancing
+    if threshold == "accuracy":
+        return np.ones(len(counts))
 
     if len(counts) == 2:
         balancing = np.where(np.arange(2) == positive, max(balancing.max(), 4), 1.0)
@@ -93,7 +95,12 @@ def _meeting(
     # Rounded, so that a cut never falls between two spellings of one probability.
     levels, level = np.unique(risks.round(12), return_inverse=True)
     hits, alerts = (np.bincount(level, w)[::-1].cumsum()[::-1] for w in (rows * is_positive, rows))
-    values = (hits / hits[0], hits / alerts, alerts / alerts[0])[_TARGETS.index(name)].round(12)
+    at_levels = {
+        "recall": hits / hits[0],
+        "precision": hits / alerts,
+        "alert_rate": alerts / alerts[0],
+    }
+    values = at_levels[name].round(12)
     (met,) = np.nonzero(values <= target if name == "alert_rate" else values >= target)
     if not len(met):
         chosen = np.abs(values - target).argmin()

@@ -26,6 +26,11 @@ def data_inputs(training: TrainingSet) -> dict[str, Any]:
     }
 
 
+def draw_of_each_class(y: np.ndarray, most: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Return at most so many rows of each class, shuffled."""
+    return [rng.permutation(np.flatnonzero(y == code))[:most] for code in range(y.max() + 1)]
+
+
 def new_toolbox(
     *,
     individual: Callable[[], Any],

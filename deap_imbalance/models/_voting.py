@@ -1,5 +1,6 @@
 """What a committee's members say, and their majority vote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
@@ -48,3 +49,12 @@ class MajorityVote:
         votes = np.stack([(predicted == code).sum(axis=0) for code in range(classes)], axis=1)
         extra = np.argsort(self.rarity[::-1]) + 0.01 + 0.98 * confidences.mean(axis=0, dtype=float)
         return (votes + extra / extra.sum(axis=1, keepdims=True)) / (len(predicted) + 1)
+
+
+def ties_to_rarest(votes: np.ndarray, rarity: Sequence[int]) -> np.ndarray:
+    """Turn rows x classes of votes into probabilities, in which the rarer of equals is larger.
+
+    Votes tie often, and the winner must not depend on how the labels are spelt.
+    """
+    votes = votes * (1 - 1e-9 * np.argsort(rarity))
+    return votes / votes.sum(axis=1, keepdims=True)

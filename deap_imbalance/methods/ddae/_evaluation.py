@@ -11,7 +11,7 @@ from ...base import Evaluation
 from ...data import TrainingSet
 from ...models import FittedModel, HeldOutEvaluator
 from ...tools import Objective, Objectives
-from ._blocks import BlockFitter, BlockSettings, BlockVote, chunks_of, weighted_votes
+from ._model import BlockFitter, BlockSettings, BlockVote, chunks_of, weighted_votes
 
 _ENTRY_OVERHEAD = 500  # Bytes of Python objects around each cached block.
 # The even cut-off counts for this many held-out positive rows.
@@ -84,7 +84,7 @@ class PartitionEvaluator:
         predicted = probabilities.argmax(axis=1)
         values = list(objectives.evaluate([predicted], [probabilities], genomes=[individual])[0])
         for position, metric in objectives.pooled:  # Here, among the partition's own blocks.
-            values[position] = float(np.mean(metric.function(votes != truth, truth * 1)))
+            values[position] = float(np.mean(metric.function(votes != truth, truth.astype(int))))
             if np.isnan(values[position]):
                 raise ValueError(f"the objective {objectives.names[position]!r} gave NaN")
         return Evaluation(values, names=objectives.names)

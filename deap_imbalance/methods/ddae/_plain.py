@@ -11,7 +11,7 @@ from ..._checks import check_count, check_positive, check_rate
 from ...data import TrainingSet, prepare
 from ...models import TableClassifier
 from ._adaptive_weights import Gains, cost_gains, heavy_weight, overall_weights
-from ._blocks import BlockFitter, BlockSettings, BlockVote, chunks_of
+from ._model import BlockFitter, BlockSettings, BlockVote, chunks_of
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -108,7 +108,7 @@ class DDAEClassifier(TableClassifier):
         # With no seed, a fresh generator leaves NumPy's global one untouched.
         seed = np.random.RandomState() if self.random_state is None else self.random_state
         partition = check_random_state(seed).permutation(len(negatives)) % settings.n_blocks
-        chunks = chunks_of(partition)[: None if self.vote else 1]
+        chunks = chunks_of(partition) if self.vote else chunks_of(partition)[:1]
         blocks = list(map(BlockFitter(positives, negatives, settings), chunks))
         self.n_blocks_ = len(blocks)
         self.weights_ = settings.weights([block.confusion for block in blocks])

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from ..._checks import check_choice, check_count
 from ...base import Evaluation
@@ -64,10 +64,7 @@ class Evaluator:
         return odds.argmax(axis=2), expit(odds)
 
     def combine(
-        self,
-        individuals: Sequence[Sequence[Any]],
-        threshold: Threshold,
-        cost_ratio: float | None,
+        self, individuals: Sequence[Sequence[Any]], threshold: Threshold, cost_ratio: float | None
     ) -> FittedModel:
         """Weigh and calibrate the members out of fold."""
         fitter, judged, y = self.fitter, self.fitter.judged, self.fitter.truth
@@ -78,7 +75,7 @@ class Evaluator:
             shares = stacking_weights(odds[:, judged], y[:, None] == fitter.targets, prior)
         out_of_fold = np.average(odds, 0, shares)
         calibration = Calibration.fit(out_of_fold[judged], y, fitter.targets, fitter.counts)
-        calibrated = softmax(calibration.log_probabilities(out_of_fold), axis=1)
+        calibrated = calibration.probabilities(out_of_fold)
         evidence: dict[str, Any] = {
             "probabilities": calibrated[judged],
             "y": y,

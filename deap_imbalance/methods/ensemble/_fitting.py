@@ -6,9 +6,15 @@ from typing import Any
 import numpy as np
 
 from ...data import TrainingSet, group_folds, shuffled_folds
-from ...models import by_relevance, explained_variance, fit_sigmoid
+from ...models import (
+    by_relevance,
+    draw_of_each_class,
+    explained_variance,
+    fit_sigmoid,
+    target_classes,
+)
 from ._fold_models import Model
-from ._members import Member
+from ._model import Member
 from ._recipes import Learner, Recipe
 from ._views import DOUBLED, VIEWS, Lens, Views
 
@@ -48,10 +54,8 @@ class CrossFitter:
         self.X, self.y, self.learners, self.sample_size = training.X, y, learners, sample_size
         self.views, self._weights, self._seed = Views(self.X), weights, seed
         self.counts = np.bincount(y, weights)
-        self.targets = [positive] if len(self.counts) == 2 else list(range(len(self.counts)))
-        self._class_rows = [np.flatnonzero(y == code) for code in range(len(self.counts))]
-        rng = np.random.default_rng(seed)
-        drawn = [rng.permutation(rows)[:_MOST_SCORED] for rows in self._class_rows]
+        self.targets = target_classes(positive, len(self.counts))
+        drawn = draw_of_each_class(y, _MOST_SCORED, np.random.default_rng(seed))
         self.scored = np.sort(np.concatenate(drawn))
         self.judged = np.arange(len(self.scored))
         if weights is not None:
@@ -59,7 +63,9 @@ class CrossFitter:
             self.judged = self.scored.searchsorted(np.sort(resampled))
         self.truth = y[self.scored[self.judged]]
         self.folds, self._originals, self._is_copy = folds, training.originals, training.is_copy
-        self._class_rows = [rows[~self._is_copy[rows]] for rows in self._class_rows]
+        self._class_rows = [
+            np.flatnonzero((y == code) & ~self._is_copy) for code in range(len(drawn))
+        ]
         self._group_folds = None if training.groups is None else _deal_groups(training, folds, seed)
         self._scaled: dict[str, np.ndarray] = {}
         self._relevance: dict[tuple[int, int, bool], np.ndarray] = {}
@@ -79,7 +85,9 @@ class CrossFitter:
 
     def settings(self, recipe: Recipe) -> dict[str, Any]:
         """Return the learner's own parameters."""
-        width = len(recipe.features[: VIEWS[recipe.view].kept]) * (1 + (recipe.view == DOUBLED))
+        width = len(recipe.features[: VIEWS[recipe.view].kept])
+        if recipe.view == DOUBLED:
+            width *= 2
         return self.learners[recipe.learner].settings(recipe.capacity, recipe.locality, width)
 
     def _fit(self, recipe: Recipe) -> Fit:
@@ -156,9 +164,9 @@ class CrossFitter:
                 rare = _draw(rare, 2 * self.sample_size, rng)
                 room = max(self.sample_size - len(rare), len(rare))
                 common = _draw(common, min(recipe.ratio * len(rare), room), rng)
-                ratio = (
-                    (len(common) / len(rare)) ** _UNBALANCED if recipe.ratio > _MOST_BALANCED else 1
-                )
+                ratio = 1.0
+                if recipe.ratio > _MOST_BALANCED:
+                    ratio = (len(common) / len(rare)) ** _UNBALANCED
             else:
                 rare, common = (_draw(rows, _MOST_FITTED, rng) for rows in (rare, common))
                 ratio = min(recipe.ratio, len(common) / len(rare))

@@ -32,7 +32,7 @@ class Model(Protocol):
 
 
 class Machine:
-    """An SVM."""
+    """An SVM, with the Laplace kernel or else the RBF."""
 
     def __init__(self, X: np.ndarray, weights: np.ndarray, laplace: bool, C: float, gamma: float):
         self.kernel = np.float32(gamma), laplace
@@ -43,16 +43,6 @@ class Machine:
         )
         (supports,) = fitted.nonzero()
         self.points, self.weights = X.take(supports, axis=0), fitted[supports]
-
-    @classmethod
-    def rbf(cls, X: np.ndarray, weights: np.ndarray, C: float, gamma: float) -> Self:
-        """Fit one with the RBF kernel."""
-        return cls(X, weights, False, C, gamma)
-
-    @classmethod
-    def laplace(cls, X: np.ndarray, weights: np.ndarray, C: float, gamma: float) -> Self:
-        """Fit one with the Laplace kernel."""
-        return cls(X, weights, True, C, gamma)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Return the decision values."""

@@ -1,19 +1,72 @@
-"""The evolved ensemble's model: a weighted mean of members, calibrated, with a chosen threshold."""
+"""The evolved ensemble's model: fitted recipes, and their weighted and calibrated mean."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit, logit, softmax
+from scipy.sparse import csr_array
+from scipy.special import expit, log_expit, logit
 
-from ...models import Calibration
-from ._members import Member
-from ._views import Views
+from ...models import CalibratedModel, Calibration
+from ...models.svm import add_decisions, rough_sums
+from ._fold_models import Machine, Model
+from ._views import Lens, Views
 
 # How much log-likelihood the weights must gain to move away from the prior.
 _PULL = 2.0
 # A member with less than this share of the mean weight would only slow predictions down.
 _NEGLIGIBLE = 0.5
+# Rows farther out than this lose too many digits in rough kernel sums.
+_MOST_REMOTE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """For each target class, one model a fold and a sigmoid."""
+
+    scaling: str
+    lenses: list[Lens]  # Each fold's features.
+    models: list[list[Model]]
+    sigmoids: np.ndarray  # Targets x (slope, intercept).
+
+    def log_odds(self, scaled: np.ndarray) -> np.ndarray:
+        """Return rows x targets of log-odds, were each target half of the rows."""
+        if isinstance(self.models[0][0], Machine) and len(set(self.lenses)) == 1:
+            sums = self._kernel_sums(self.lenses[0](scaled))
+        else:
+            seen = {lens: lens(scaled) for lens in set(self.lenses)}
+            pairs = (zip(folds, self.lenses, strict=True) for folds in self.models)
+            sums = np.array(
+                [sum(model.scores(seen[lens]) for model, lens in each) for each in pairs]
+            )
+        return sums.T / len(self.lenses) * self.sigmoids[:, 0] + self.sigmoids[:, 1]
+
+    def _kernel_sums(self, X: np.ndarray) -> np.ndarray:
+        merged, intercepts = self._merged
+        rough, remoteness = rough_sums(*merged, X)
+        remote = remoteness > _MOST_REMOTE
+        exact = np.zeros((len(rough), np.count_nonzero(remote)))
+        add_decisions(*merged, X[remote], exact)
+        sums = rough.astype(float)
+        sums[:, remote] = exact
+        return sums + intercepts[:, None]
+
+    @cached_property
+    def _merged(self) -> tuple[tuple[Any, Any, Any, Any, Any, Any], np.ndarray]:
+        """Each target's SVMs as one, with a support vector once however many folds have it."""
+        machines: list[Any] = [model for folds in self.models for model in folds]
+        points = np.concatenate([machine.points for machine in machines])
+        whole_rows = points.view(f"V{points.strides[0]}").ravel()
+        _, first, point = np.unique(whole_rows, return_index=True, return_inverse=True)
+        owner = np.repeat(np.arange(len(machines)), [len(machine.points) for machine in machines])
+        target, weights = owner // len(self.models[0]), [machine.weights for machine in machines]
+        matrix = csr_array((np.concatenate(weights), (point, target)))
+        ends, targets = matrix.indptr[1:].astype(np.int64), matrix.indices.astype(np.int64)
+        intercepts = np.reshape([each.intercept for each in machines], (len(self.models), -1))
+        gamma, laplace = machines[0].kernel
+        return (points[first], ends, targets, matrix.data, gamma, laplace), intercepts.sum(axis=1)
 
 
 def stacking_weights(odds: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -40,8 +93,8 @@ def stacking_weights(odds: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> 
 
 
 @dataclass(frozen=True, eq=False)
-class CalibratedMean:
-    """Predicts the class whose probability, times its weight, is highest."""
+class CalibratedMean(CalibratedModel):
+    """The weighted mean of the members' log-odds."""
 
     views: Views
     members: list[Member]
@@ -50,15 +103,7 @@ class CalibratedMean:
     class_weights: np.ndarray
     evidence: dict[str, np.ndarray]  # What other weights can be chosen from.
 
-    def predict_proba(self, Z: np.ndarray) -> np.ndarray:
-        """Return rows x classes of probabilities."""
-        return softmax(self._log_probabilities(Z), axis=1)
-
-    def scores(self, Z: np.ndarray) -> np.ndarray:
-        """Return rows x classes of weighted log-probabilities."""
-        return self._log_probabilities(Z) + np.log(self.class_weights)
-
-    def _log_probabilities(self, Z: np.ndarray) -> np.ndarray:
+    def totals(self, Z: np.ndarray) -> np.ndarray:
         (used,) = self.weights.nonzero()
         odds = self.views.log_odds([self.members[number] for number in used], Z)
-        return self.calibration.log_probabilities(np.average(odds, 0, self.weights[used]))
+        return np.average(odds, 0, self.weights[used])

@@ -9,8 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.stats import rankdata
 
 from ...base import adopt
+from ...metrics import pair_credits
+from ...tools import evaluation_of, weighted_values
 from ._recipes import Recipe
 from ._views import SCALINGS
 
@@ -22,6 +25,9 @@ _FEATURE_SHARES = (1.0, 1.0, 0.7, 0.4)
 _SEED, _FIRST_FEATURE = map(Recipe._fields.index, ["seed", "features"])
 # A boosted recipe costs about ten others. Past the portfolio's, one in so many recipes may be one.
 _RECIPES_PER_BOOSTED = 45
+# The cost of choosing members is quadratic in the recipes that it looks at.
+_SHORTLIST = 500
+_DIVERSITY = 2.0
 
 
 def initRecipe(
@@ -131,6 +137,24 @@ def ration_boosting(
     for child in boosted[max(left, 0) :]:
         child[0] = _draw(SAMPLING_LEARNERS)
     return children
+
+
+def choose_members(individuals: Sequence[Any], k: int, y: np.ndarray) -> list[Any]:
+    """Take the best recipe, then always the best by standing plus PFC among those taken."""
+    # Ranks in the first objective from 0 to 1, which mean the same on every table.
+    standings = rankdata(weighted_values(individuals)[:, 0]) / len(individuals)
+    shortlist = np.argsort(-standings, kind="stable")[: max(k, _SHORTLIST)]
+    evaluations = [evaluation_of(individuals[n]) for n in shortlist]
+    failures = [each.outputs for each in evaluations if each is not None]
+    if len(failures) < len(shortlist):
+        raise ValueError("choosing needs the members' outputs, which `evaluate` returns")
+    credits = np.mean(list(pair_credits(np.array(failures), y)), axis=0)
+    chosen = [0]
+    while len(chosen) < min(k, len(shortlist)):
+        worth = standings[shortlist] + _DIVERSITY * credits[chosen].mean(axis=0)
+        worth[chosen] = -np.inf
+        chosen.append(int(worth.argmax()))
+    return [individuals[n] for n in shortlist[chosen]]
 
 
 def _draw(chances: Mapping[str, float]) -> str:

@@ -54,7 +54,8 @@ class Views:
     """
 
     def __init__(self, X: np.ndarray) -> None:
-        ordered = np.sort(X[:: -(-len(X) // (100 * _MOST_QUANTILES))].T, axis=1)
+        sample = X[:: -(-len(X) // (100 * _MOST_QUANTILES))]
+        ordered = np.sort(sample.T, axis=1)
         self._quantiles = ordered[:, :: -(-ordered.shape[1] // _MOST_QUANTILES)].copy()
         two_valued = np.count_nonzero(np.diff(ordered, axis=1), axis=1) == 1
         spans = np.where(two_valued, np.ptp(ordered, axis=1) / 2, 1.0)
@@ -66,7 +67,6 @@ class Views:
         self._rank_scales = self._scales / np.where(spread > 0, spread, 1.0)
 
         # By the thin SVD, so that a wide table needs no features x features matrix.
-        sample = X[:: -(-len(X) // (100 * _MOST_QUANTILES))]
         _, singular, self._axes = np.linalg.svd(sample / np.sqrt(len(sample)), full_matrices=False)
         kept = (singular**2 / (singular**2 + _RIDGE)).sum() / X.shape[1]
         self._stretches = 1 / np.sqrt((singular**2 + _RIDGE) * (kept or 1.0))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import rankdata
 
-from ._rows import Rows
+from ._evaluation import Rows
 
 _MIXING = 0.3
 _FEW_NEW, _FURTHER_MUTATIONS = 0.1, 4

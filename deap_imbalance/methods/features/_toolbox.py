@@ -1,7 +1,6 @@
 """The toolbox of feature subsets."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from operator import mul
 from typing import Any
@@ -11,14 +10,12 @@ from deap.tools import selRandom
 from sklearn.base import is_classifier
 
 from ..._checks import check_count
-from ...base import Evaluation, Individual
+from ...base import Individual
 from ...data import prepare
 from ...models import (
-    MERIT,
-    OBJECTIVES,
     WEIGHTS,
     Container,
-    HeldOutEvaluator,
+    add_models,
     as_learner,
     check_threshold,
     data_inputs,
@@ -26,31 +23,9 @@ from ...models import (
     sized_toolbox,
 )
 from ...tools import as_seed
+from ._evaluation import Evaluator, Rows, training_rows
+from ._model import Subsets
 from ._operators import Operators
-from ._ridge import Labels
-from ._rows import Rows
-from ._subsets import Subsets, training_rows
-
-
-@dataclass(frozen=True, eq=False)
-class _Evaluator:
-    """Gives a subset's merit and its size."""
-
-    rows: Rows
-
-    def __call__(self, subset: Sequence[int]) -> Evaluation:
-        features = self.rows.features
-        usable = {each for each in subset if 0 <= each < len(features) and features[each]}
-        if not 0 < len(usable) == len(subset):  # A user's operator may have made it.
-            raise ValueError(f"a subset lists different usable columns by position, not {subset}")
-        return Evaluation((self.rows.merit(subset), len(subset)), names=OBJECTIVES)
-
-    def answer(self, subsets: Sequence[Any], held_out: HeldOutEvaluator) -> list[Evaluation]:
-        labels = Labels(held_out.codes, self.rows.n_classes)
-        return [
-            Evaluation((labels.merit(self.rows.fit(subset)(held_out.encoded)), len(subset)))
-            for subset in subsets
-        ]
 
 
 def feature_subsets(
@@ -130,23 +105,17 @@ def feature_subsets(
         container = partial(Individual, weights=WEIGHTS)
     else:
         container = individual_maker(container, WEIGHTS)
-    toolbox = _searching(rows, max_features, container, data_inputs(training) | inputs)
-    toolbox.objective_note = f"{MERIT}, and size counts its columns."
-    toolbox.register("combine", subsets.combine)
-    toolbox.register("describe", subsets.describe)
-    toolbox.register("held_out", HeldOutEvaluator, _Evaluator(rows).answer, training.schema, ())
+    toolbox = _searching(rows, max_features, container)
+    add_models(toolbox, subsets, data_inputs(training) | inputs, "columns")
     toolbox.register("folds", _folds, rows, max_features, container)
-    toolbox.register("validate", subsets.validate)
     return toolbox
 
 
-def _searching(
-    rows: Rows, max_features: int, container: Container, inputs: dict[str, Any]
-) -> Toolbox:
+def _searching(rows: Rows, max_features: int, container: Container) -> Toolbox:
     operators = Operators(rows, max_features)
     loop_defaults = {"mu": 24, "max_evaluations": 3000, "archive": True, "lambda_": partial(mul, 2)}
     toolbox = sized_toolbox(
-        operators, container, evaluate=_Evaluator(rows), inputs=inputs, loop_defaults=loop_defaults
+        operators, container, evaluate=Evaluator(rows), loop_defaults=loop_defaults
     )
     toolbox.register("screen", operators.screen)
     toolbox.register("select_parents", selRandom)
@@ -155,4 +124,4 @@ def _searching(
 
 
 def _folds(rows: Rows, max_features: int, container: Container, count: int) -> Iterator[Toolbox]:
-    return (_searching(rows.take(~held), max_features, container, {}) for held in rows.folds(count))
+    return (_searching(rows.take(~held), max_features, container) for held in rows.folds(count))

@@ -19,6 +19,7 @@ from ...models import (
     LearnerTrainer,
     as_learner,
     data_inputs,
+    draw_of_each_class,
     individual_maker,
     new_toolbox,
 )
@@ -125,8 +126,12 @@ def balanced_samples(
     # Rounded first, lest 0.9 * 70 come out just under 63.
     size = max(1, min(math.floor(round(sample_share * smallest, 9)), smallest - 1))
 
-    scored = None if scored_rows is None else _draw(training.y, scored_rows, random_state)
-    y_scored = training.y if scored is None else training.y[scored]
+    scored, y_scored = None, training.y
+    if scored_rows is not None:
+        check_count("scored_rows", scored_rows, 1)
+        rng = np.random.default_rng(as_seed(random_state))
+        scored = np.sort(np.concatenate(draw_of_each_class(training.y, scored_rows, rng)))
+        y_scored = training.y[scored]
     scoring = Objectives(objectives, y_scored, positive=schema.positive)
     evaluator = Evaluator(trainer, scoring, schema, training.originals, held_out, validates, scored)
     container = individual_maker(container, scoring.weights)
@@ -164,19 +169,12 @@ def _narrowed(training: TrainingSet) -> TrainingSet:
     return training
 
 
-def _draw(y: np.ndarray, most: int, random_state: int | None) -> np.ndarray:
-    check_count("scored_rows", most, 1)
-    rng = np.random.default_rng(as_seed(random_state))
-    drawn = [rng.permutation(np.flatnonzero(y == code))[:most] for code in range(y.max() + 1)]
-    return np.sort(np.concatenate(drawn))
-
-
 def _memory(evaluator: Evaluator, size: int) -> tuple[float, float]:
     """Return the bytes that a run needs at its peak: in all, and for each individual."""
     trainer, classes = evaluator.trainer, len(evaluator.schema.classes)
     rows, features = trainer.X.shape
     # A row's answer and failure are held for parents and children, and copied when rescoring.
-    per_row = 7 + 4 * classes * evaluator.objectives.needs_scores
+    per_row = 7 + 4 * classes if evaluator.objectives.needs_scores else 7
     per_sampled_row = 100 * classes + 4 * features
     shared = 40.0 * rows + (trainer.memory(2 * size) if isinstance(trainer, SVMTrainer) else 0)
     return shared, per_row * rows + per_sampled_row * size * classes

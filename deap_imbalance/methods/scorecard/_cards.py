@@ -7,15 +7,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
 from ...base import Evaluation
 from ...data import TrainingSet, fold_masks
-from ...models import Calibration, HeldOutEvaluator, Threshold, at_most, class_weights
+from ...models import (
+    Calibration,
+    HeldOutEvaluator,
+    Threshold,
+    at_most,
+    class_weights,
+    draw_of_each_class,
+    target_classes,
+)
 from ._conditions import Conditions
-from ._fitting import BinnedRows, Rules
+from ._evaluation import BinnedRows, Rules, size
 from ._model import Card, Scorecard
-from ._operators import size
 
 _MOST_ROWS = 10_000  # Of each class.
 _SCORES = ["r2", "roc_auc", "average_precision"]
@@ -34,9 +40,7 @@ class Cards:
     ) -> None:
         self.schema, self._aim = training.schema, (threshold, cost_ratio)
         self._counts, rng = np.bincount(training.y), np.random.default_rng(seed)
-        classes = list(range(len(self._counts)))
-        drawn = [rng.permutation(np.flatnonzero(training.y == each)) for each in classes]
-        sample = np.sort(np.concatenate([rows[:_MOST_ROWS] for rows in drawn]))
+        sample = np.sort(np.concatenate(draw_of_each_class(training.y, _MOST_ROWS, rng)))
         self._turns = training.turns(rng)[sample]
         self._is_fitted = ~training.is_copy[sample]
         self._is_fitted[np.unique(training.originals[sample], return_index=True)[1]] = True
@@ -45,7 +49,7 @@ class Cards:
         self._columns = self.schema.encoder.read(X).iloc[sample]
         booleans = [i for i, dtype in enumerate(getattr(X, "dtypes", ())) if dtype.kind == "b"]
         conditions, y = Conditions(self._columns, booleans), training.y[sample]
-        targets = [self.schema.positive] if len(classes) == 2 else classes
+        targets = target_classes(self.schema.positive, len(self._counts))
         weights = np.maximum(self._counts / _MOST_ROWS, 1)
         self._scored = BinnedRows(conditions, conditions.bins(self._columns), y, weights, targets)
         self.rows = self._scored.take(self._is_fitted)
@@ -124,6 +128,5 @@ class Cards:
         weights = class_weights(risks, y, counts, self.schema.positive, *self._aim, repeats)
         evidence = {"probabilities": risks, "y": y, "counts": counts, "repeats": repeats}
         finished = Scorecard(self.schema, replace(card, class_weights=weights, evidence=evidence))
-        calibrated = softmax(calibration.log_probabilities(odds), axis=1)
-        finished.out_of_fold = counts.sum(), self._sample, calibrated
+        finished.out_of_fold = counts.sum(), self._sample, calibration.probabilities(odds)
         return finished

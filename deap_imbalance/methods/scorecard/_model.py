@@ -10,10 +10,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit, softmax
+from scipy.special import expit
 
-from ...data import Schema
-from ...models import FittedModel
+from ...models import CalibratedModel, Calibration, FittedModel
 
 _ARRAYS = ("points", "sigmoids", "class_weights")
 _OPERATORS = {">=": operator.ge, "<": operator.lt, "is": operator.eq, "is not": operator.ne}
@@ -61,7 +60,7 @@ def _quoted(text: str, mark: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Card:
+class Card(CalibratedModel):
     """Rules, with points for each target: the positive class of two, or else every class."""
 
     rules: list[list[Condition]]
@@ -77,6 +76,11 @@ class Card:
         """The number of conditions."""
         return sum(map(len, self.rules))
 
+    @property
+    def calibration(self) -> Calibration:
+        """From totals to probabilities."""
+        return Calibration(self.targets, self.sigmoids)
+
     def totals(self, columns: pd.DataFrame) -> np.ndarray:
         """Return rows x targets, for columns as `TableEncoder.read` gives them."""
         totals = np.zeros((len(columns), len(self.targets)), np.int64)
@@ -87,14 +91,6 @@ class Card:
     def log_odds(self, totals: np.ndarray) -> np.ndarray:
         """Return rows x targets of log-odds, each target against the rest."""
         return totals * self.sigmoids[:, 0] + self.sigmoids[:, 1]
-
-    def predict_proba(self, columns: pd.DataFrame) -> np.ndarray:
-        """Return rows x classes of probabilities."""
-        return softmax(self._log_probabilities(self.totals(columns)), axis=1)
-
-    def scores(self, columns: pd.DataFrame) -> np.ndarray:
-        """Return rows x classes of weighted log-probabilities."""
-        return self._log_probabilities(self.totals(columns)) + np.log(self.class_weights)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the card as JSON data."""
@@ -113,19 +109,11 @@ class Card:
         evidence = {name: np.array(values) for name, values in stored["evidence"].items()}
         return cls(rules, stored["targets"], **arrays, evidence=evidence)
 
-    def _log_probabilities(self, totals: np.ndarray) -> np.ndarray:
-        if len(self.targets) > 1:
-            return log_expit(self.log_odds(totals))
-        return self.log_odds(totals) * (np.arange(2) == self.targets[0])
-
 
 class Scorecard(FittedModel):
     """A card as a classifier of raw tables."""
 
     model: Card
-
-    def __init__(self, schema: Schema, model: Card) -> None:
-        super().__init__(schema, model)
 
     def totals(self, X: Any) -> np.ndarray:
         """Return each row's total; with more than two classes, a column for each."""

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...models import select_by_size
-from ._fitting import Rules
+from ._evaluation import Rules, size
 
 _EXCHANGE = 0.3
 _MOVES = {
@@ -29,11 +29,6 @@ _NAMES, _CHANCES = list(_MOVES), list(accumulate(_MOVES.values()))
 _SHIFTS = (-8, -6, -4, -4, -2, -2, -2, 2, 2, 2, 4, 4, 6, 8)  # Odd steps lead to opposites.
 
 
-def size(rules: Rules) -> int:
-    """Return the number of conditions."""
-    return sum(map(len, rules))
-
-
 def _rule(conditions: list[int]) -> tuple[int, ...]:
     return tuple(sorted(set(conditions[-3:])))
 
@@ -43,10 +38,8 @@ class Operators:
 
     def __init__(self, families: np.ndarray, relevance: np.ndarray, max_size: int) -> None:
         self.max_size = max_size
-        starts, stops = (
-            families.searchsorted(families),
-            families.searchsorted(families, side="right"),
-        )
+        starts = families.searchsorted(families)
+        stops = families.searchsorted(families, side="right")
         self._family = list(map(range, starts.tolist(), stops.tolist()))
         # Half of the draws ignore the labels, as a condition may matter only beside another.
         even = (stops - starts) ** -0.5

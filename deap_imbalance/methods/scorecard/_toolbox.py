@@ -1,21 +1,17 @@
 """The toolbox that evolves scorecards."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from deap.base import Toolbox
 
 from ..._checks import check_count
-from ...base import Evaluation
 from ...data import prepare
 from ...models import (
-    MERIT,
-    OBJECTIVES,
     WEIGHTS,
     Container,
-    HeldOutEvaluator,
     Threshold,
+    add_models,
     check_threshold,
     data_inputs,
     individual_maker,
@@ -23,22 +19,9 @@ from ...models import (
 )
 from ...tools import as_seed
 from ._cards import Cards
-from ._fitting import BinnedRows, Rules
-from ._operators import Operators, size
+from ._evaluation import BinnedRows, Evaluator
+from ._operators import Operators
 from ._points import MOST_RULES
-
-
-@dataclass(frozen=True, eq=False)
-class _Evaluator:
-    """Fits a card's points, and gives its merit and its size."""
-
-    rows: BinnedRows
-
-    def __call__(self, rules: Rules) -> Evaluation:
-        # A user's operator may have made it.
-        if not (0 < len(rules) <= MOST_RULES and {1, 2, 3}.issuperset(map(len, rules))):
-            raise ValueError(f"a card has 1 to {MOST_RULES} rules of 1 to 3 conditions: {rules}")
-        return Evaluation((self.rows.merit(rules), size(rules)), names=OBJECTIVES)
 
 
 def scorecards(
@@ -99,30 +82,24 @@ def scorecards(
     # The bins, since the data's digest does not tell a missing value from the median.
     inputs = data_inputs(training) | {"max_size": max_size, "rows": cards.rows.bins}
     container = partial(_individual, container=individual_maker(container, WEIGHTS))
-    toolbox = _searching(cards.rows, max_size, container, inputs)
-    toolbox.objective_note = f"{MERIT}, and size counts its conditions."
-    toolbox.register("combine", cards.combine)
-    toolbox.register("describe", cards.describe)
-    toolbox.register("held_out", HeldOutEvaluator, cards.answer, training.schema, ())
+    toolbox = _searching(cards.rows, max_size, container)
+    add_models(toolbox, cards, inputs, "conditions")
     toolbox.register("folds", _folds, cards, max_size, container)
-    toolbox.register("validate", cards.validate)
     return toolbox
 
 
-def _searching(
-    rows: BinnedRows, max_size: int, container: Container, inputs: dict[str, Any]
-) -> Toolbox:
+def _searching(rows: BinnedRows, max_size: int, container: Container) -> Toolbox:
     operators = Operators(rows.conditions.families, rows.relevance(), max_size)
     loop_defaults = {"max_evaluations": 12_000, "archive": True, "lambda_": _children}
     toolbox = sized_toolbox(
-        operators, container, evaluate=_Evaluator(rows), inputs=inputs, loop_defaults=loop_defaults
+        operators, container, evaluate=Evaluator(rows), loop_defaults=loop_defaults
     )
     toolbox.register("select_parents", operators.select_parents)
     return toolbox
 
 
 def _folds(cards: Cards, max_size: int, container: Container, folds: int) -> list[Toolbox]:
-    return [_searching(rows, max_size, container, {}) for rows in cards.training_folds(folds)]
+    return [_searching(rows, max_size, container) for rows in cards.training_folds(folds)]
 
 
 def _children(mu: int) -> int:

@@ -162,12 +162,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         """
         if is_routing():
             process_routing(self, "fit", **params)  # Refuses what nothing has requested.
-        self._fit_params = params
-        try:
-            options: Any = {"map": map, "checkpoint": checkpoint, "callback": callback}
-            return super().fit(X, y, groups, held_out=held_out, **options)
-        finally:
-            del self._fit_params
+        return self._fit(X, y, groups, held_out, map, checkpoint, callback, params=params)
 
     def pick(self, rule: str | int) -> TunedModel:
         """Return a fitted classifier from the Pareto set, without fitting or changing anything.
@@ -239,12 +234,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:
         check_rate("average_best", self.average_best)
-        names = "estimator", "space", "cv", "positive", "keep_copies"
-        options: Any = {name: getattr(self, name) for name in names}
-        options["params"] = getattr(self, "_fit_params", {})
-        toolbox = hyperparameters(
-            X, y, objectives=self._scoring, groups=groups, random_state=seed, **options
-        )
+        toolbox = super()._toolbox(X, y, groups, seed, objectives=self._scoring, **row_data)
         if not isinstance(self.refit, bool) and not callable(self.refit):
             check_choice("value of refit", self.refit, [*toolbox.objective_names, *_RULES])
         return toolbox
@@ -304,11 +294,13 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         self.n_splits_, self._signs = len(candidates.splits), candidates.signs
         self.cv_results_ = results = cv_results(params, archive, keys, candidates)
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
-        self.front_ = front = _front(means, self._signs)
+        self.front_ = front = _sorted(means[results["rank_pareto"] == 1], self._signs)
         self.pareto_params_ = [params[row] for row in self.front_.index]
         if self._chose_without_pfc:
             pooled = [metric.name for _, metric in candidates.pooled.pooled]
-            front = _front(means.assign(**dict.fromkeys(pooled, 0.0)), self._signs)
+            working = means.assign(**dict.fromkeys(pooled, 0.0)).dropna()
+            ranks = pareto_ranks(self._signs * working.to_numpy())
+            front = _sorted(working[ranks == 0], self._signs)
 
         if callable(self.refit):
             row = self.refit(results)
@@ -329,10 +321,9 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         return chosen
 
 
-def _front(means: pd.DataFrame, signs: np.ndarray) -> pd.DataFrame:
-    """Return the working candidates that no other dominates, sorted from the best."""
-    working = means.dropna().rename_axis("candidate")
-    front = working[pareto_ranks(signs * working.to_numpy()) == 0]
+def _sorted(front: pd.DataFrame, signs: np.ndarray) -> pd.DataFrame:
+    """Return the candidates on a front, from the best."""
+    front = front.rename_axis("candidate")
     return front.sort_values(list(front), ascending=list(signs < 0), kind="stable")
 
 

@@ -20,7 +20,7 @@ from ._evaluation import Candidates, error_of
 from ._folds import make_splits
 from ._model import as_given
 from ._operators import cxParameters, initLatinHypercube, mutParameters, screen_children
-from ._pipelines import has_own_encoder, is_routing, is_table, sampler_problem, steps_of
+from ._pipelines import has_own_encoder, is_routing, is_sampler, is_table, sampler_problem, steps_of
 
 _LOOP_DEFAULTS = {"mu": 20, "ngen": 16, "cxpb": 0.9, "mutpb": 1.0, "archive": True, "retries": 10}
 
@@ -89,7 +89,7 @@ def hyperparameters(
         space = ready if space is None else space
     if not hasattr(estimator, "get_params") or not hasattr(estimator, "fit"):
         raise TypeError(f"estimator must be a scikit-learn classifier, not {estimator!r}")
-    if hasattr(steps_of(estimator)[-1][1], "fit_resample"):
+    if is_sampler(steps_of(estimator)[-1][1]):
         raise TypeError("estimator must end in a classifier: make_pipeline(sampler, classifier)")
     estimator, space = clonable(estimator), clonable(space)
     seed, params = as_seed(random_state), dict(params or {})
@@ -139,7 +139,10 @@ def _read(
         training = prepare(X, y, positive=positive, groups=groups)
         return as_given(X, training.schema), training, {}
     check_consistent_length(X, y)
-    X = X.tocsr() if sparse.issparse(X) else list(X) if isinstance(X, tuple) else X
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif isinstance(X, tuple):
+        X = list(X)
     blank = pd.DataFrame(0.0, X.index, X.columns) if framed else np.zeros((len(np.ravel(y)), 1))
     training = prepare(blank, y, positive=positive, groups=groups)
     content = (X.data, X.indices, X.indptr) if sparse.issparse(X) else X
@@ -174,8 +177,11 @@ def _fit_space(space: Any, estimator: Any, training: TrainingSet, splits: list[S
         space = {name: AnySampler([step]) for name, step in steps_of(estimator) if ready_name(step)}
         if not space:
             raise ValueError("give a space: the estimator has no sampler with a ready one")
-    kinds = {values is None for values in training.schema.encoder.categories_ if values != []}
-    columns = "mixed" if len(kinds) > 1 else "numeric" if True in kinds else "categorical"
-
+    kinds = {
+        "numeric" if values is None else "categorical"
+        for values in training.schema.encoder.categories_
+        if values != []
+    }
+    columns = "mixed" if len(kinds) > 1 else next(iter(kinds), "categorical")
     expand = partial(AnySampler.options, y=training.y, splits=splits, columns=columns)
     return Space(space, expand)

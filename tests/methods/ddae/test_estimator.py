@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, TunedThresholdClassifierCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_imbalance import DDAEClassifier, EvolvedDDAEClassifier
-from deap_imbalance.methods.ddae._blocks import BlockFitter
+from deap_imbalance.methods.ddae._model import BlockFitter
 
 X, y = make_classification(240, 6, weights=[0.87], class_sep=0.7, random_state=0)
 

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 from deap_imbalance import DDAEClassifier
 from deap_imbalance.methods.ddae import cxWholeBlocks, initPartition, mutSwapRows
-from deap_imbalance.methods.ddae._blocks import BlockFitter
 from deap_imbalance.methods.ddae._evaluation import midpoint_weights
+from deap_imbalance.methods.ddae._model import BlockFitter
 from deap_imbalance.metrics import pfc
 from deap_imbalance.toolboxes import block_partitions
 from deap_imbalance.tools import Objective

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from deap_imbalance import EvolvedFeatureSelector, cli, load_model, toolboxes
-from deap_imbalance.methods.features._rows import Rows
+from deap_imbalance.methods.features._evaluation import Rows
 from deap_imbalance.models import _sized
 
 small = partial(

@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score, log_loss, roc_auc_score
 
 from deap_imbalance.data import TableEncoder
 from deap_imbalance.methods.scorecard._conditions import Conditions, _roundest
-from deap_imbalance.methods.scorecard._fitting import BinnedRows
+from deap_imbalance.methods.scorecard._evaluation import BinnedRows
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(

@@ -1,43 +1,42 @@
 """From a search's subsets to classifiers, with scores from rows that the search never saw."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from ...base import Evaluation
 from ...data import TrainingSet
-from ...models import Calibration, FittedModel, at_most, class_weights, seeded
-from ._ridge import ranks
-from ._rows import Rows, SubsetModel
+from ...models import (
+    CalibratedModel,
+    Calibration,
+    FittedModel,
+    HeldOutEvaluator,
+    at_most,
+    class_weights,
+    target_classes,
+)
+from ._evaluation import Rows, Scorer
+from ._ridge import Labels
 
 Front = list[list[int]]
 
-_MOST_ROWS = 2000  # Of each class.
 _SCORES = ["merit", "roc_auc", "average_precision"]
 
 
-def training_rows(training: TrainingSet, estimator: Any, cv: int, seed: int) -> Rows:
-    """Return a sample of the rows, with no copies."""
-    training, rng = training.without_copies(), np.random.default_rng(seed)
-    classes = range(len(training.schema.classes))
-    drawn = [rng.permutation(np.flatnonzero(training.y == each))[:_MOST_ROWS] for each in classes]
-    sample = np.concatenate(drawn)
-    widths = [1 if each is None else len(each) for each in training.schema.encoder.categories_]
-    values = training.X.T.take(sample, axis=1)
-    return Rows(
-        values,
-        ranks(values, values),
-        [range(*ends) for ends in pairwise(accumulate(widths, initial=0))],
-        training.y[sample],
-        len(classes),
-        np.unique(training.turns(rng)[sample], return_inverse=True)[1],
-        cv,
-        None if estimator is None else seeded(estimator, seed % 2**32),
-    )
+@dataclass(frozen=True, eq=False)
+class SubsetModel(CalibratedModel):
+    """A learner on some columns."""
+
+    scorer: Scorer
+    calibration: Calibration
+    class_weights: np.ndarray
+
+    def totals(self, Z: np.ndarray) -> np.ndarray:
+        return self.scorer(Z)[self.calibration.targets].T
 
 
 class Subsets:
@@ -46,9 +45,9 @@ class Subsets:
     def __init__(
         self, training: TrainingSet, rows: Rows, threshold: str, cost_ratio: float | None
     ) -> None:
-        self._schema, self._rows, self._aim = training.schema, rows, (threshold, cost_ratio)
+        self.schema, self._rows, self._aim = training.schema, rows, (threshold, cost_ratio)
         self._counts = np.bincount(training.y)
-        self._targets = [self._schema.positive] if rows.n_classes == 2 else [*range(rows.n_classes)]
+        self._targets = target_classes(self.schema.positive, rows.n_classes)
 
     def combine(self, individuals: Sequence[Any]) -> FittedModel:
         """Return the learner on the best of these subsets, calibrated by its own scores."""
@@ -57,7 +56,7 @@ class Subsets:
 
     def describe(self, individuals: Sequence[Any]) -> pd.DataFrame:
         """Return the names of each subset's columns."""
-        names = self._schema.encoder.column_names()
+        names = self.schema.encoder.column_names()
         return pd.DataFrame({"columns": [names[c] for c in each]} for each in individuals)
 
     def validate(
@@ -80,6 +79,14 @@ class Subsets:
         table.insert(0, "size", list(map(len, front)))
         return list(map(self._model, front, honest)), table
 
+    def answer(self, subsets: Sequence[Any], held_out: HeldOutEvaluator) -> list[Evaluation]:
+        """Return each subset's merit on held-out rows, and its size."""
+        labels = Labels(held_out.codes, self._rows.n_classes)
+        return [
+            Evaluation((labels.merit(self._rows.fit(subset)(held_out.encoded)), len(subset)))
+            for subset in subsets
+        ]
+
     def _measures(self, scores: np.ndarray) -> list[float]:
         y = self._rows.y
         weights = (self._counts / np.bincount(y))[y]  # A sample has too many rare rows.
@@ -93,6 +100,6 @@ class Subsets:
     def _model(self, subset: Sequence[int], scores: np.ndarray) -> FittedModel:
         y, counts, scores = self._rows.y, self._counts, scores[self._targets].T
         calibration = Calibration.fit(scores, y, self._targets, counts)
-        probabilities = softmax(calibration.log_probabilities(scores), axis=1)
-        weights = class_weights(probabilities, y, counts, self._schema.positive, *self._aim)
-        return FittedModel(self._schema, SubsetModel(self._rows.fit(subset), calibration, weights))
+        probabilities = calibration.probabilities(scores)
+        weights = class_weights(probabilities, y, counts, self.schema.positive, *self._aim)
+        return FittedModel(self.schema, SubsetModel(self._rows.fit(subset), calibration, weights))

@@ -7,9 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from ...base import Evaluation
+from ...models import OBJECTIVES
 from ._conditions import Conditions
 from ._model import Card
-from ._points import count_groups, fit_points, score_points
+from ._points import MOST_RULES, count_groups, fit_points, score_points
 
 Rules = Sequence[tuple[int, ...]]  # Each is one to three numbers of conditions.
 Scores = tuple[float, float, float]  # McFadden's R², ROC AUC, average precision.
@@ -40,7 +42,7 @@ class BinnedRows:
         """
         fitted = self._groups(rules)
         scored = fitted if held_out is None else held_out._groups(rules)
-        joins, scores = sum(map(len, rules)) - len(rules), []
+        joins, scores = size(rules) - len(rules), []
         for target in self.targets:
             points, slope, intercept, ridge = fit_points(*fitted, target, len(rules))
             penalty = ridge + _JOIN_PENALTY * joins / len(self.targets) if held_out is None else 0.0
@@ -105,3 +107,21 @@ class BinnedRows:
     def _groups(self, rules: Rules) -> tuple[np.ndarray, np.ndarray]:
         padded = np.array([(*rule, rule[-1], rule[-1])[:3] for rule in rules])
         return count_groups(self.bins, self.conditions.ranges, padded, self.y, self.weights)
+
+
+def size(rules: Rules) -> int:
+    """Return the number of conditions."""
+    return sum(map(len, rules))
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluator:
+    """Fits a card's points, and gives its merit and its size."""
+
+    rows: BinnedRows
+
+    def __call__(self, rules: Rules) -> Evaluation:
+        # A user's operator may have made it.
+        if not (0 < len(rules) <= MOST_RULES and {1, 2, 3}.issuperset(map(len, rules))):
+            raise ValueError(f"a card has 1 to {MOST_RULES} rules of 1 to 3 conditions: {rules}")
+        return Evaluation((self.rows.merit(rules), size(rules)), names=OBJECTIVES)

@@ -3,17 +3,26 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import clone
 
-from ...data import fold_masks
-from ...models import Calibration, class_probabilities, explained_variance, split_counts
+from ...base import Evaluation
+from ...data import TrainingSet, fold_masks
+from ...models import (
+    OBJECTIVES,
+    class_probabilities,
+    draw_of_each_class,
+    explained_variance,
+    seeded,
+    split_counts,
+)
 from ._ridge import Labels, Ridge, ranks
 
 _TREES = 300
+_MOST_ROWS = 2000  # Of each class.
 
 Scorer = Callable[[np.ndarray], np.ndarray]
 """From encoded rows, with all their features, to classes x rows of scores."""
@@ -87,6 +96,24 @@ class Rows:
         return clone(self.estimator).fit(X, y) if len(np.unique(y)) > 1 else None
 
 
+def training_rows(training: TrainingSet, estimator: Any, cv: int, seed: int) -> Rows:
+    """Return a sample of the rows, with no copies."""
+    training, rng = training.without_copies(), np.random.default_rng(seed)
+    sample = np.concatenate(draw_of_each_class(training.y, _MOST_ROWS, rng))
+    widths = [1 if each is None else len(each) for each in training.schema.encoder.categories_]
+    values = training.X.T.take(sample, axis=1)
+    return Rows(
+        values,
+        ranks(values, values),
+        [range(*ends) for ends in pairwise(accumulate(widths, initial=0))],
+        training.y[sample],
+        len(training.schema.classes),
+        np.unique(training.turns(rng)[sample], return_inverse=True)[1],
+        cv,
+        None if estimator is None else seeded(estimator, seed % 2**32),
+    )
+
+
 def _ridge_scores(ridge: Ridge, known: np.ndarray, used: list[int], Z: np.ndarray) -> np.ndarray:
     return ridge.scores(ranks(known, Z[:, used].T))
 
@@ -99,20 +126,14 @@ def _estimator_scores(fitted: Any, n_classes: int, used: Any, Z: np.ndarray) -> 
 
 
 @dataclass(frozen=True, eq=False)
-class SubsetModel:
-    """A learner on some columns. It predicts the class whose weighted probability is highest."""
+class Evaluator:
+    """Gives a subset's merit and its size."""
 
-    scorer: Scorer
-    calibration: Calibration
-    class_weights: np.ndarray
+    rows: Rows
 
-    def predict_proba(self, Z: np.ndarray) -> np.ndarray:
-        """Return rows x classes of probabilities."""
-        return softmax(self._log_probabilities(Z), axis=1)
-
-    def scores(self, Z: np.ndarray) -> np.ndarray:
-        """Return rows x classes of weighted log-probabilities."""
-        return self._log_probabilities(Z) + np.log(self.class_weights)
-
-    def _log_probabilities(self, Z: np.ndarray) -> np.ndarray:
-        return self.calibration.log_probabilities(self.scorer(Z)[self.calibration.targets].T)
+    def __call__(self, subset: Sequence[int]) -> Evaluation:
+        features = self.rows.features
+        usable = {each for each in subset if 0 <= each < len(features) and features[each]}
+        if not 0 < len(usable) == len(subset):  # A user's operator may have made it.
+            raise ValueError(f"a subset lists different usable columns by position, not {subset}")
+        return Evaluation((self.rows.merit(subset), len(subset)), names=OBJECTIVES)
