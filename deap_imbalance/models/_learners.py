@@ -53,7 +53,6 @@ class LearnerCommittee:
     members: list[Any]
 
     def outputs(self, X: np.ndarray, *, probabilities: bool) -> Outputs:
-        """Apply every member to encoded rows."""
         n_classes = len(self.members[0].classes_)
         result = Outputs.empty(len(self.members), len(X), n_classes, probabilities=probabilities)
         for number, member in enumerate(self.members):
@@ -72,7 +71,6 @@ class LearnerTrainer:
     learner: Any
 
     def fit(self, samples: Sequence[np.ndarray]) -> LearnerCommittee:
-        """Fit a member on each sample."""
         seeds = [zlib.crc32(rows.astype("<i8").tobytes()) >> 1 for rows in samples]
         return LearnerCommittee(
             [

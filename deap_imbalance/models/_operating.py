@@ -44,14 +44,7 @@ class OperatingPointMixin:
     ) -> Self:
         """Return a copy that predicts at another operating point. Nothing is refitted.
 
-        Parameters
-        ----------
-        threshold, cost_ratio
-            As for the class.
-
-        Returns
-        -------
-        classifier
+        `threshold` and `cost_ratio` are as for the class.
         """
         check_is_fitted(self, "model_")
         moved = copy(self)

@@ -53,8 +53,7 @@ class AnySampler(Unexpanded):
 
         Parameters
         ----------
-        y : array-like
-            The labels.
+        y : array-like of labels
         splits : iterable of (train, test), optional
             The spaces suit each of these training sets, as well as the whole.
         columns : {"numeric", "mixed", "categorical"}, default="numeric"

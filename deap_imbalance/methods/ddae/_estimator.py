@@ -27,20 +27,11 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
     ddae : DDAEClassifier, optional
         Its parameters, but for ``random_state``, say how many blocks there are and how they are
         fitted.
-    population_size : int, default=12
-    generations : int, default=7
-    max_evaluations : int, optional
-        A budget that is never exceeded. `generations` then sets no limit if it is at its default.
-    variant : str or callable, optional
-        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
-    crossover_rate, mutation_rate : float, default=1.0
-    objectives, validation_share, tune_weights, cache_size, keep_copies
+    objectives, validation_share, tune_weights, cache_size, keep_copies, positive
         See `deap_imbalance.toolboxes.block_partitions`.
-    positive : label, optional
-        The rare class. By default it is found by count.
-    n_jobs : int, optional
-        Processes for the evaluations; -1 for one a core. The result is the same.
-    random_state : int, optional
+    population_size, generations, crossover_rate, mutation_rate
+    max_evaluations, variant, n_jobs, random_state
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Attributes
     ----------
@@ -51,9 +42,8 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
         They were selected on the held-out rows, and overstate what new rows will show.
     weights_ : tuple of float
         The weight of a negative vote, and of a positive one.
-    history_ : deap_imbalance.tools.History
-    model_ : deap_imbalance.learners.FittedModel
-    classes_ : ndarray of shape (2,)
+    history_, model_, classes_
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Examples
     --------

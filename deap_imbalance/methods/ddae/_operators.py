@@ -25,7 +25,6 @@ def initPartition(
     ----------
     container : callable
         Makes an individual from a list, as `Individual` and ``creator`` classes do.
-    n_rows, n_blocks : int
     strata : ndarray of shape (n_rows,), optional
         The rows with each value are spread evenly too.
 

@@ -46,9 +46,8 @@ def block_partitions(
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (rows, columns)
-    y : array-like of shape (rows,)
-        Of two classes.
+    X, y, keep_copies, groups, container
+        As for `deap_imbalance.toolboxes.balanced_samples`. There must be two classes.
     ddae : DDAEClassifier, optional
         Its parameters, but for ``random_state``, say how many blocks there are and how they are
         fitted. It is not changed.
@@ -56,21 +55,15 @@ def block_partitions(
         See `deap_imbalance.tools.Objectives`. Accuracy is that of the blocks' vote. ``"pfc"``,
         like any measure of failures, is the mean among one partition's own blocks.
     validation_share : float, default=0.25
-        The share of each class that is held out.
+        The share of each class that is held out, in whole `groups` if there are any.
     tune_weights : bool, default=True
         Weigh the votes so that the cut-off lies midway between the two classes' mean votes on
         the held-out rows. If False, the weights are those of `ddae`: adaptive, or equal.
     cache_size : float, default=64
         Megabytes, in each process, for the votes of blocks already fitted. No result depends
         on it.
-    keep_copies : bool, default=False
-        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
-    groups : array-like of shape (rows,), optional
-        Whole groups are then held out.
     positive : label, optional
         The rare class. By default it is that of `ddae`, or else found by count.
-    container : class, optional
-        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Chooses the held-out rows.
 

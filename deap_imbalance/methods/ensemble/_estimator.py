@@ -34,23 +34,14 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
         In place of `threshold`: what missing a positive row costs, if any other error costs 1.
     time_budget : float, optional
         Start no generation after this many seconds. The result then depends on the machine.
-    population_size : int, default=20
     offspring_size : int, optional
         Children a generation. By default `population_size` on up to 1,000 rows, and down to a
         fifth of it on 5,000. With more than two classes, a row counts once for each.
-    generations : int, default=5
-    max_evaluations : int, optional
-        A budget that is never exceeded. `generations` then sets no limit if it is at its default.
-    variant : str or callable, optional
-        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
-    crossover_rate, mutation_rate : float, default=1.0
     objectives, folds, sample_size, learners, keep_copies, edition
         See `deap_imbalance.toolboxes.ensemble_members`.
-    positive : label, optional
-        The class of interest; by default the rarest.
-    n_jobs : int, optional
-        Processes for the evaluations; -1 for one a core. The result is the same.
-    random_state : int, optional
+    population_size, generations, crossover_rate, mutation_rate
+    max_evaluations, variant, positive, n_jobs, random_state
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Attributes
     ----------
@@ -60,9 +51,8 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
         The same, as genomes with their fitness.
     front_ : DataFrame
         The objectives of the last population's front.
-    history_ : deap_imbalance.tools.History
-    model_ : deap_imbalance.learners.FittedModel
-    classes_ : ndarray
+    history_, model_, classes_
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Notes
     -----
@@ -122,10 +112,6 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
         sample_weight : array-like of shape (rows,), optional
             How much each row counts, relative to the others, in fitting and scoring the members,
             in the probabilities and in the threshold.
-
-        Returns
-        -------
-        self
         """
         return self._fit(
             X, y, groups, held_out, map, checkpoint, callback, sample_weight=sample_weight

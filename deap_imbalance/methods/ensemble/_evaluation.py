@@ -33,7 +33,6 @@ class Evaluator:
         return self.batch([individual])[0]
 
     def batch(self, individuals: Sequence[Sequence[Any]]) -> list[Evaluation]:
-        """Return the same as a call for each."""
         return self._evaluate(individuals, [self.fit(each) for each in individuals])
 
     def fit(self, individual: Sequence[Any]) -> Fit:

@@ -50,10 +50,6 @@ def initRecipe(
     views : sequence of str, optional
         By default, the three scalings.
 
-    Returns
-    -------
-    individual
-
     Examples
     --------
     >>> len(initRecipe(list, n_features=4))
@@ -64,15 +60,7 @@ def initRecipe(
 
 
 def cxRecipes(ind1: Any, ind2: Any) -> tuple[Any, Any]:
-    """Exchange each gene with chance one half, in place, and give both children new seeds.
-
-    Parameters
-    ----------
-    ind1, ind2 : individual
-
-    Returns
-    -------
-    tuple of two individuals
+    """Exchange each gene with chance one half, in place, and return both children with new seeds.
 
     Examples
     --------
@@ -94,21 +82,16 @@ def mutRecipe(
     learners: Mapping[str, float] = SAMPLING_LEARNERS,
     views: Sequence[str] = SCALINGS,
 ) -> tuple[Any]:
-    """Draw some settings again, add or drop some features, and draw a new seed, in place.
+    """Redraw the seed and some settings and features, in place, and return ``(individual,)``.
 
     Parameters
     ----------
-    individual : individual
     indpb : float, default=0.4
         The chance that a setting is drawn again.
     flips : float, default=2.0
         How many features change on average; past 20 features, how many in every 20.
     learners, views
         As for `initRecipe`.
-
-    Returns
-    -------
-    tuple of one individual
 
     Examples
     --------

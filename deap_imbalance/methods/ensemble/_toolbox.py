@@ -56,12 +56,12 @@ def ensemble_members(
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (rows, columns)
-    y : array-like of shape (rows,)
+    X, y, keep_copies, groups, positive, container
+        As for `deap_imbalance.toolboxes.balanced_samples`.
     objectives : sequence of str or Objective, default=("roc_pr_auc", "pfc")
         See `deap_imbalance.tools.Objectives`. All are measured out of fold.
     folds : int, default=4
-        A member is one model for each fold, fitted on the other folds.
+        A member is one model for each fold, fitted on the other folds. A group stays within one.
     sample_size : int, optional
         The most rows in the under-sample of an SVM or a forest; by default 16 times the root of the
         rows of two average classes, from 400 to 1,200. Where the rare class fills more than half
@@ -69,23 +69,13 @@ def ensemble_members(
     learners : list or dict, optional
         Further kinds of member: scikit-learn classifiers or their registered names, or pairs of one
         and its `deap_imbalance.spaces.Space` as a dict. A dict's keys name them.
-    threshold : str, float or dict, default="balanced_accuracy"
-        What the combined model's labels aim at; see `deap_imbalance.EvolvedEnsembleClassifier`.
-    cost_ratio : float, optional
-        In place of `threshold`: what missing a positive row costs, if any other error costs 1.
-    keep_copies : bool, default=False
-        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
-    groups : array-like of shape (rows,), optional
-        Each group stays within one fold.
+    threshold, cost_ratio
+        As for `deap_imbalance.EvolvedEnsembleClassifier`.
     sample_weight : array-like of shape (rows,), optional
         How much each row counts, relative to the others, in fitting, scoring and the threshold.
-    positive : label, optional
-        By default the rarest class.
     edition : {1, 2}, default=2
         1 is the method of run folders in format 1: SVMs and forests on the plainly encoded table,
         with equal weights.
-    container : class, optional
-        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         Deals the groups, and draws the rows on which a large table is scored.
 

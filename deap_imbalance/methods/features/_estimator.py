@@ -24,26 +24,22 @@ _NEARLY = 0.99
 class EvolvedFeatureSelector(SelectorMixin, SizedClassifier):
     """Selects a few of the original columns, and classifies with them.
 
+    `predict_proba` is calibrated, so `predict` follows `decision_function` and not its argmax.
+
     Parameters
     ----------
     estimator : classifier, optional
         Cross-validated on each subset. By default a built-in learner, which is far quicker.
-    max_features : int, default=12
     max_evaluations : int, default=6000
         Subsets tried in all. Half go to the search, and half to cross-validating it.
-    variant : str or callable, optional
-        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
     folds : int, default=5
         The search is repeated without each of these, for honest scores and for `stability_`.
-    population_size : int, default=24
     generations : int, optional
         Stops the search before its evaluations are spent.
-    crossover_rate, mutation_rate : float, default=1.0 and 0.05
-    cv, threshold, cost_ratio, keep_copies, positive
+    max_features, cv, threshold, cost_ratio, keep_copies, positive
         See `deap_imbalance.toolboxes.feature_subsets`.
-    n_jobs : int, optional
-        Processes for the evaluations, which pays with an `estimator`. The result is the same.
-    random_state : int, optional
+    population_size, crossover_rate, mutation_rate, variant, n_jobs, random_state
+        As for `deap_imbalance.MOGASampClassifier`. More processes pay with an `estimator`.
 
     Attributes
     ----------
@@ -60,14 +56,8 @@ class EvolvedFeatureSelector(SelectorMixin, SizedClassifier):
         ``"folds"``; and the ``"evaluations"`` that this took.
     evaluations_ : int
         Those in `history_`, and those of the folds' searches.
-    history_ : deap_imbalance.tools.History
-    model_ : deap_imbalance.learners.FittedModel
-    classes_ : ndarray
-
-    Notes
-    -----
-    `predict_proba` is calibrated to the real class shares, so a rare class is seldom its argmax.
-    `predict` follows `decision_function`, which is centred on the threshold.
+    history_, model_, classes_
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Examples
     --------

@@ -51,26 +51,15 @@ def feature_subsets(
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (rows, columns)
-    y : array-like of shape (rows,)
+    X, y, keep_copies, groups, positive, container
+        As for `deap_imbalance.toolboxes.balanced_samples`.
     estimator : classifier or its registered name, optional
         It is given the columns encoded and standardised. By default kernel ridge regression on
         ranks, which leaves out one row at a time and is far quicker.
-    max_features : int, default=12
     cv : int, default=3
-        The folds that score a subset, with an `estimator` or with `groups`.
-    threshold : {"balanced_accuracy", "g_mean", "f1", "accuracy"}, default="balanced_accuracy"
-        The metric that a model's labels aim at.
-    cost_ratio : float, optional
-        In place of `threshold`: what missing a positive row costs, if any other error costs 1.
-    keep_copies : bool, default=False
-        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
-    groups : array-like of shape (rows,), optional
-        Each group stays within one fold.
-    positive : label, optional
-        By default the rarest class.
-    container : class, optional
-        Your own class of individuals, such as one of ``creator``: a list with a fitness.
+        The folds that score a subset, with an `estimator` or with `groups`, which stay whole.
+    threshold, cost_ratio
+        As for `deap_imbalance.EvolvedEnsembleClassifier`, but `threshold` must name a metric.
     random_state : int, default=0
         Deals the folds, and draws the rows of a large table.
 

@@ -35,7 +35,6 @@ class Evaluator:
         return self.batch([individual])[0]
 
     def batch(self, individuals: Sequence[Sequence[int]]) -> list[Evaluation]:
-        """Return the same as a call for each."""
         samples = self._balanced_samples(individuals)
         needs_scores = self.objectives.needs_scores
         if self.scored is None:

@@ -82,10 +82,10 @@ def balanced_samples(
     keep_copies : bool, default=False
         Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
     groups : array-like of shape (rows,), optional
-        Whole groups with about a tenth of each class are then kept out of every sample, and
-        accuracy is measured on them.
+        No group is then on both sides of a validation split. Here, whole groups with about a
+        tenth of each class are kept out of every sample, and accuracy is measured on them.
     positive : label, optional
-        The class that wins a tied vote; by default the rarest.
+        The class of interest, which here wins a tied vote; by default the rarest.
     container : class, optional
         Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0

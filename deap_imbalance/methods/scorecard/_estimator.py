@@ -28,33 +28,22 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
 
     A rule joins up to three conditions, and a card's size is its number of conditions. With
     more than two classes each has a card, with its own points for the same rules.
+    `predict_proba` is calibrated, so `predict` follows `decision_function` and not its argmax.
 
     Parameters
     ----------
-    max_size : int, default=20
-    threshold : str, float or dict, default="balanced_accuracy"
-        What `predict` aims at: that metric, "g_mean", "f1" or "accuracy". With two classes, also
-        a probability, or a target: ``{"recall": 0.9}``, ``{"precision": 0.5}`` or
-        ``{"alert_rate": 0.02}``.
-    cost_ratio : float, optional
-        In place of `threshold`: what missing a positive row costs, if any other error costs 1.
+    max_size, keep_copies, positive
+        See `deap_imbalance.toolboxes.scorecards`.
+    threshold, cost_ratio
+        As for `deap_imbalance.EvolvedEnsembleClassifier`.
     max_evaluations : int, default=24000
         Cards tried in all. Half go to the search, and half to cross-validating it.
-    variant : str or callable, optional
-        One of `deap_imbalance.variants`, or your own function from a toolbox to a toolbox.
     folds : int, default=3
         The search is repeated without each of these, for honest scores and calibrated risks.
-    population_size : int, default=40
     generations : int, optional
         Stops the search before its evaluations are spent.
-    crossover_rate, mutation_rate : float, default=1.0 and 0.05
-    keep_copies : bool, default=False
-        Treat copies of a row as rows of their own; see `deap_imbalance.data.originals`.
-    positive : label, optional
-        The class of interest; by default the rarest.
-    n_jobs : int, optional
-        Processes for the evaluations. They are so quick that this seldom pays.
-    random_state : int, optional
+    population_size, crossover_rate, mutation_rate, variant, n_jobs, random_state
+        As for `deap_imbalance.MOGASampClassifier`. More processes seldom pay: cards are so quick.
 
     Attributes
     ----------
@@ -66,14 +55,8 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
         and its ``rules``.
     evaluations_ : int
         Those in `history_`, and those of the folds' searches.
-    history_ : deap_imbalance.tools.History
-    model_ : deap_imbalance.learners.FittedModel
-    classes_ : ndarray
-
-    Notes
-    -----
-    `predict_proba` is calibrated to the real class shares, so a rare class is seldom its argmax.
-    `predict` follows `decision_function`, which is centred on the threshold.
+    history_, model_, classes_
+        As for `deap_imbalance.MOGASampClassifier`.
 
     Examples
     --------

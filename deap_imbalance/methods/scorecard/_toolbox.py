@@ -45,14 +45,12 @@ def scorecards(
 
     Parameters
     ----------
-    X : array-like or DataFrame of shape (rows, columns)
-    y : array-like of shape (rows,)
+    X, y, keep_copies, groups, positive, container
+        As for `deap_imbalance.toolboxes.balanced_samples`. A group stays within one fold.
     max_size : int, default=20
         The most conditions in a card, up to 62.
-    threshold, cost_ratio, keep_copies, groups, positive
-        As for `ensemble_members`.
-    container : class, optional
-        Your own class of individuals, such as one of ``creator``: a list with a fitness.
+    threshold, cost_ratio
+        As for `deap_imbalance.EvolvedEnsembleClassifier`.
     random_state : int, default=0
         Deals the folds, and draws 10,000 rows of a class that has more.
 

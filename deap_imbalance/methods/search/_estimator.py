@@ -63,18 +63,14 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         Where `refit` is True or an objective, ``predict`` averages the probabilities of this
         fraction of the candidates, the best in it. With 0, or under 20 candidates at the default,
         it uses `best_estimator_` alone.
-    population_size : int, default=20
-    generations : int, default=16
     offspring_size : int, optional
         New candidates a generation, and so the most that are evaluated at once. By default a
         quarter of the population and at least 4, which makes 100 candidates in all.
-    crossover_rate, mutation_rate : float, default=0.9 and 1.0
-    positive : label, optional
-        The class of interest; by default the rarest.
     keep_copies : bool, default=False
         Treat repeated rows as any others. By default, folds made from a number test only on
         originals and never train on their copies, and a splitter that does so gets a warning.
-    max_evaluations, variant, n_jobs, random_state : optional
+    population_size, generations, crossover_rate, mutation_rate
+    max_evaluations, variant, positive, n_jobs, random_state
         As for `deap_imbalance.MOGASampClassifier`.
 
     Attributes

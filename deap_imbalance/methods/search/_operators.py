@@ -18,8 +18,6 @@ def initLatinHypercube(container: Callable[[list[float]], Any], space: Space, n:
     ----------
     container : callable
         Makes an individual from a list, as `Individual` and ``creator`` classes do.
-    space : deap_imbalance.spaces.Space
-    n : int
 
     Examples
     --------

@@ -50,7 +50,8 @@ def hyperparameters(
     ----------
     X : array-like, DataFrame, sparse matrix or list
         A table, or whatever else `estimator` takes.
-    y : array-like of shape (rows,)
+    y, positive, container
+        As for `deap_imbalance.toolboxes.balanced_samples`.
     estimator : classifier, optional
         By default, table encoding, a choice of samplers and an RBF SVM.
     space, cv, keep_copies
@@ -61,10 +62,6 @@ def hyperparameters(
         With a number for `cv`, no group is on both sides of a fold; a splitter is given them.
     params : dict, optional
         Metadata such as ``sample_weight``, as `deap_imbalance.ParetoSearchCV.fit` takes it.
-    positive : label, optional
-        The class that recall and its kin are about; by default the rarest.
-    container : class, optional
-        Your own class of individuals, such as one of ``creator``: a list with a fitness.
     random_state : int, default=0
         With the genome, it seeds each step whose own ``random_state`` is None.
 
