@@ -290,17 +290,19 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         self.n_splits_, self._signs = len(candidates.splits), candidates.signs
         self.cv_results_ = results = cv_results(params, archive, keys, candidates)
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
-        self.front_ = front = _sorted(means[results["rank_pareto"] == 1], self._signs)
+        working = means.dropna().rename_axis("candidate")
+        ranks = results["rank_pareto"][working.index]
+        self.front_ = front = _sorted(working[ranks == 1], self._signs)
         self.pareto_params_ = [params[row] for row in self.front_.index]
         if self._chose_without_pfc:
             pooled = [metric.name for _, metric in candidates.pooled.pooled]
-            working = means.assign(**dict.fromkeys(pooled, 0.0)).dropna()
-            ranks = pareto_ranks(self._signs * working.to_numpy())
-            front = _sorted(working[ranks == 0], self._signs)
+            unpooled = working.assign(**dict.fromkeys(pooled, 0.0))
+            ranks = pareto_ranks(self._signs * unpooled.to_numpy())
+            front = _sorted(unpooled[ranks == 0], self._signs)
 
         if callable(self.refit):
             row = self.refit(results)
-            if not isinstance(row, Integral) or row not in means.dropna().index:
+            if not isinstance(row, Integral) or row not in working.index:
                 raise ValueError(f"refit must return the row of a working candidate, not {row!r}")
             chosen = [int(row)]
         else:
@@ -308,8 +310,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             chosen = _rows_for(rule, front * self._signs)
         self._objective = self.refit if self.refit in names else names[0]
         if self.refit is True or self.refit in names:
-            merits = (means * self._signs)[self._objective]
-            ranked = merits.dropna().sort_values(ascending=False, kind="stable")
+            merits = (working * self._signs)[self._objective]
+            ranked = merits.sort_values(ascending=False, kind="stable")
             count = max(int(self.average_best * len(means) + 1e-9), 1)
             chosen = [*chosen, *ranked.index.drop(chosen).tolist()][:count]
         self.best_index_, self.best_params_ = chosen[0], params[chosen[0]]
@@ -319,7 +321,6 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
 
 def _sorted(front: pd.DataFrame, signs: np.ndarray) -> pd.DataFrame:
     """Return the candidates on a front, from the best."""
-    front = front.rename_axis("candidate")
     return front.sort_values(list(front), ascending=list(signs < 0), kind="stable")
 
 
