@@ -23,7 +23,7 @@ _KEYWORD = re.compile(r"@([a-zA-Z]+)\s*(.*)")
 _NUMERIC = re.compile(r"(?:numeric|real|integer)\s*+(?:[\[(][^\])]*+[\])])?\s*+(?:%.*)?", re.I)
 _WEIGHT = re.compile(r",?\s*+\{([^{}]*+)\}\s*+")
 _SPECIAL = re.compile(r"""['"%{}]""")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)")
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"} | {c: c for c in "\\'\"%"}
 
 
@@ -51,11 +51,7 @@ def parse_arff(path: Path, lines: list[str]) -> Table:
         raise ValueError(f"{path}: no rows after @data")
     check_size(path, len(body), len(header.types))
 
-    # What a sparse row leaves out is zero, which for a category is the first one declared.
-    zeros = [
-        kind[0] if isinstance(kind, list) and kind else "0" if kind in ("number", "date") else None
-        for kind in header.types.values()
-    ]
+    zeros = [_zero(kind) for kind in header.types.values()]
     grid = np.empty((len(body), len(zeros)), dtype=object)
     weighted = []
     for row, (line, text) in enumerate(body):
@@ -167,6 +163,13 @@ def _declare_attribute(header: _Header, text: str) -> None:
         )
 
 
+def _zero(kind: Declared) -> str | None:
+    """Return what a sparse row leaves out, which for a category is the first one declared."""
+    if kind in ("number", "date"):
+        return "0"
+    return kind[0] if isinstance(kind, list) and kind else None
+
+
 def _parse_row(text: str, zeros: list[str | None]) -> tuple[list[str | None], float]:
     """Return a row's values and its weight."""
     if text.startswith("{"):
@@ -236,14 +239,13 @@ def _expect_end(rest: str) -> None:
 def _unquote(token: str) -> str:
     if not token.startswith(("'", '"')):
         return token
-    text = _ESCAPE.sub(
-        lambda match: (
-            chr(int(match[1][1:], 16)) if match[1][1:] else _ESCAPED.get(match[1], match[0])
-        ),
-        token[1:-1],
-    )
+    text = _ESCAPE.sub(_unescaped, token[1:-1])
     # Java escapes a character past U+FFFF as two halves.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _unescaped(match: re.Match[str]) -> str:
+    return chr(int(match[1], 16)) if match[1] else _ESCAPED.get(match[2], match[0])
 
 
 def _seconds(table: Table, name: str, date_format: str) -> Column:

@@ -143,7 +143,8 @@ class Column:
         """Return floats. Dates will do where the `typical` one is a date in seconds, as in ARFF."""
         if 1e8 < abs(typical) < 1e10 and self.mostly_dates:
             return seconds(pd.Series(self.dates()))
-        for mark in "" if sure else ".,".replace(decimal or "", ""):
+        doubtful = [] if sure else [mark for mark in ".," if mark != decimal]
+        for mark in doubtful:
             # Refuse "1,234" unless the rest of its column says what the mark means.
             marked = [value for value in self.values if mark in value]
             if marked and all(map(EITHER_WAY.fullmatch, marked)):

@@ -31,16 +31,8 @@ def originals(X: Any, y: Any) -> np.ndarray:
     """Return, for each row, the number of the first row that it is a copy of, or its own.
 
     Equal rows with one label are copies, unless the table would repeat them by chance, as a table
-    of a few categories does. A class with only one distinct row has no copies.
-
-    Parameters
-    ----------
-    X : array-like, DataFrame or sparse matrix
-    y : array-like of shape (rows,)
-
-    Returns
-    -------
-    ndarray of shape (rows,)
+    of a few categories does. A class with only one distinct row has no copies. `X` may be an
+    array, a data frame or a sparse matrix.
 
     Examples
     --------
@@ -81,7 +73,8 @@ def originals(X: Any, y: Any) -> np.ndarray:
     expected = np.full(len(kinds), float(len(own)))
     for column in columns:
         counts = np.bincount(codes := _codes(column))
-        expected *= (counts[codes[rows[first]]] - sizes * (len(counts) > _MOST_LEVELS)) / len(own)
+        copies = sizes if len(counts) > _MOST_LEVELS else 0
+        expected *= (counts[codes[rows[first]]] - copies) / len(own)
         if expected.max() < _EXPECTED_BY_CHANCE:
             break
     label, counts = labels[rows[first]], np.bincount(labels)

@@ -48,8 +48,10 @@ def dates(values: list[str], *, day_first: bool) -> np.ndarray:
     def year_first(text: str) -> str | None:
         if match := _YEAR_LAST.fullmatch(text):
             day, month = match.group(1, 2) if day_first else match.group(2, 1)
-            century = "" if len(match[3]) == 4 else "20" if match[3] < "69" else "19"
-            return f"{century}{match[3]}-{month:0>2}-{day:0>2}{match[4]}"
+            year = match[3]
+            if len(year) == 2:
+                year = ("20" if year < "69" else "19") + year
+            return f"{year}-{month:0>2}-{day:0>2}{match[4]}"
         if match := _COMPACT.fullmatch(text):
             return "-".join(match.groups())
         return text if is_date(text) else None

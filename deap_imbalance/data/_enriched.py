@@ -50,13 +50,13 @@ class EnrichedEncoder(TableEncoder):
         fold_of = shuffled_folds(units.max() + 1, _FOLDS, np.random.default_rng(0))[units]
         starts, columns = np.cumsum([0, *self._widths()]), {}
         for position, categories in self._coded.items():
-            codes, size = self._codes(Z, at := starts[position]), len(categories) + _FIRST_CODE
+            at = starts[position]
+            codes, size = self._codes(Z, at), len(categories) + _FIRST_CODE
             own = np.empty(truth.shape)
             for fold in range(_FOLDS):
-                known = counted & (fold_of != fold)
-                own[fold_of == fold] = _log_odds(codes[known], truth[known], size)[
-                    codes[fold_of == fold]
-                ]
+                held = fold_of == fold
+                known = counted & ~held
+                own[held] = _log_odds(codes[known], truth[known], size)[codes[held]]
             rates = _log_odds(codes[counted], truth[counted], size)
             mean, spread = own.mean(axis=0), np.maximum(own.std(axis=0), rates[codes].std(axis=0))
             spread[spread == 0] = 1
@@ -122,11 +122,9 @@ def _log_odds(codes: np.ndarray, truth: np.ndarray, size: int) -> np.ndarray:
     rows = np.bincount(codes, minlength=size)[:, None]
     hits = np.array([np.bincount(codes, column, size) for column in truth.T]).T
     share = (hits.sum(axis=0) + 0.5) / (len(codes) + 1)
-    chi_squared = ((hits - rows * share) ** 2 / np.maximum(rows, 1)).sum(axis=0) / (
-        share * (1 - share)
-    )
+    squares = (hits - rows * share) ** 2 / np.maximum(rows, 1)
+    chi_squared = squares.sum(axis=0) / (share * (1 - share))
     excess = np.maximum(chi_squared - np.count_nonzero(rows) + 1, 1e-9)
-    prior = np.clip(
-        (len(codes) - (rows**2).sum() / max(len(codes), 1)) / excess, 1, _MOST_PRIOR_ROWS
-    )
+    effective_rows = len(codes) - (rows**2).sum() / max(len(codes), 1)
+    prior = np.clip(effective_rows / excess, 1, _MOST_PRIOR_ROWS)
     return np.log((hits / share + prior) / ((rows - hits) / (1 - share) + prior))

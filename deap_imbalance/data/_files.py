@@ -144,21 +144,14 @@ def read_rows(path: str | PathLike[str], like: pd.DataFrame, **options: Any) -> 
     r"""Read new rows to predict, with the columns and types of the training table.
 
     Columns are matched by name, and any others, labels among them, are left out. A file with
-    no header is matched by position.
+    no header is matched by position. A category that ``like`` lacks is kept.
 
     Parameters
     ----------
-    path : path
-        A file, as for :func:`read`.
     like : DataFrame
         The training table. An empty one with the same columns and types will do.
-    **options
+    path, **options
         As for :func:`read`.
-
-    Returns
-    -------
-    DataFrame
-        The rows. A category that ``like`` lacks is kept.
 
     Examples
     --------
@@ -238,13 +231,13 @@ def _match_columns(table: Table, like: pd.DataFrame, target: str | None) -> list
     names, wanted, drop = table.names, list(map(str, like.columns)), table.options.drop
     present = set(names)
     absent = [name for name in wanted if name not in present]
-    if table.named and not absent:
-        return wanted
-    if table.named:
+    if table.named and absent:
         raise ValueError(
             f"{table.path}: lacks the training data's {listed(absent)}; "
             f"its columns are {listed(names)}"
         )
+    if table.named:
+        return wanted
     # Where the training file had no header either, its names are positions.
     if not absent and len(set(names[names.index(wanted[-1]) + 1 :]) - set(drop)) <= 1:
         return wanted

@@ -30,9 +30,8 @@ def fold_files(folder: Path) -> list[Path]:
     for pair in folds.values():
         if len(pair) == 1:
             [(part, path)] = pair.items()
-            raise ValueError(
-                f"{path}: its {'test' if part == 'tra' else 'training'} file is missing"
-            )
+            other = "test" if part == "tra" else "training"
+            raise ValueError(f"{path}: its {other} file is missing")
     if (promised := re.search(r"-([0-9]+)-$", prefix)) and int(promised[1]) != len(folds):
         warnings.warn(f"{folder}: found {len(folds)} of {promised[1]} folds", stacklevel=3)
     return [folds[fold][part] for fold in sorted(folds) for part in ("tra", "tst")]

@@ -66,7 +66,7 @@ def shown(text: object) -> str:
 def listed(values: Iterable[object]) -> str:
     """Quote the first few values for a message."""
     first = [shown(value) for value in islice(values, 9)]
-    return ", ".join(first[:8] + ["..."] * (len(first) > 8))
+    return ", ".join([*first[:8], "..."] if len(first) > 8 else first)
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:

@@ -52,7 +52,8 @@ def intervals(
     labels = np.union1d(np.asarray(y_true), np.asarray(y_pred)) if classes is None else classes
     index = pd.Index(labels)
     truth, guess = (index.get_indexer(np.ravel(y)) for y in (y_true, y_pred))
-    counts = np.bincount(truth, minlength=(size := len(index)))
+    size = len(index)
+    counts = np.bincount(truth, minlength=size)
     code = by_rarity(counts, index.tolist(), positive)[0]
     bootstrap = _Bootstrap(truth, groups)
 

@@ -37,7 +37,6 @@ def report(
 
     Parameters
     ----------
-    y_true, y_pred : array-like of shape (rows,)
     scores : array-like of shape (rows, classes) or (rows,), optional
         From ``predict_proba`` or ``decision_function``. One column scores the second class.
     classes : array-like, optional
@@ -94,7 +93,8 @@ def report(
             options = {"beta": beta} if metric is METRICS["f_beta"] else {}
             value = metric.function(matrix[None], code, **options)[0]
         elif metric.uses == "labels":
-            value = metric.function(*(y if size > 2 else 1 * (y == code) for y in (truth, guess)))
+            codes = [y if size > 2 else (y == code).astype(int) for y in (truth, guess)]
+            value = metric.function(*codes)
         elif columns is not None:
             if metric.name not in METRICS and is_one_column and code == 0:
                 raise ValueError(f"{metric.name!r} needs a column of scores for each class")

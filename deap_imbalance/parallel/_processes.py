@@ -113,7 +113,9 @@ class Child:
 
     def _listen(self, stream: IO[bytes]) -> None:
         with stream:
-            any(line.endswith(_GREETING) for line in stream)  # A remote shell may print first.
+            for line in stream:  # A remote shell may print first.
+                if line.endswith(_GREETING):
+                    break
             for message in _read_all(stream):
                 self._on_message(message)
         status = self._process.wait()

@@ -62,7 +62,6 @@ class ScoopPool(ProcessPool):
 
     Attributes
     ----------
-    n_workers : int
     hosts : dict
         The number of workers on each host.
 
@@ -104,7 +103,8 @@ class ScoopPool(ProcessPool):
                 "peers send: the network must be trusted. A tunnel keeps all traffic in ssh.",
                 file=sys.stderr,
             )
-        self._cleanup.callback((context := zmq.Context()).destroy, linger=0)
+        context = zmq.Context()
+        self._cleanup.callback(context.destroy, linger=0)
         self._socket = connect(context, f"tcp://127.0.0.1:{self._port}", CALLER, self._keys)
         # Get an echo, for the broker drops messages to a peer that it does not know yet.
         self._socket.send_multipart([RELAY, CALLER])
@@ -134,9 +134,9 @@ class ScoopPool(ProcessPool):
         is_here = is_this_machine(host.name)
         if self._uses_srun and host.name != "localhost":
             launch = with_srun(host, self._port, self._slots[host])
-            return (
-                launch._replace(address=launch.address.format("127.0.0.1")) if is_here else launch
-            )
+            if is_here:
+                return launch._replace(address=launch.address.format("127.0.0.1"))
+            return launch
         if is_here:
             return local(host.name, self._port)
         return over_ssh(host.name, self._port, self._ssh, self._tunnel)

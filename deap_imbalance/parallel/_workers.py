@@ -197,7 +197,8 @@ class ProcessPool(Pool):
             self._step(number)
 
     def _step(self, number: int) -> None:
-        request, allowance = (worker := self._workers[number]).steps.popleft()
+        worker = self._workers[number]
+        request, allowance = worker.steps.popleft()
         worker.deadline = time.monotonic() + allowance + (self._timeout or math.inf)
         self._send(number, request)
 

@@ -53,7 +53,8 @@ def heat_map(scores: pd.DataFrame, label: str, ax: Axes | None, *, maximize: boo
     colours = colormaps["Blues_r"].with_extremes(bad="0.85")
     image = ax.imshow(behind, cmap=colours, vmin=0, vmax=deepest, aspect="auto")
     for (row, column), score in np.ndenumerate(scores.to_numpy()):
-        text = f"{score:.3f}" if np.isfinite(score) else "failed" if score < 0 else "-"
+        no_score = "failed" if score < 0 else "-"
+        text = f"{score:.3f}" if np.isfinite(score) else no_score
         colour = "white" if behind[row, column] < 0.4 * deepest else "black"
         ax.text(column, row, text, ha="center", va="center", size=8, color=colour, in_layout=False)
     ax.set_xticks(range(k), map(plain, scores.columns), **SLANT)

@@ -1,5 +1,6 @@
 """Pictures of a classifier's results on test rows."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -125,7 +126,8 @@ def confusion_matrix(
     longest = max(map(len, names))
     slanted = longest * count > 30
     side = float(np.clip(1.6 + 0.3 * count, 2.8, 9))
-    ax = axes(ax, (side + 1 + 0.07 * longest, side + 0.3 + 0.05 * longest * slanted))
+    below = 0.05 * longest if slanted else 0
+    ax = axes(ax, (side + 1 + 0.07 * longest, side + 0.3 + below))
 
     image = ax.imshow(rates, cmap="Blues", vmin=0, vmax=1, interpolation="nearest", aspect="auto")
     beside = ax.inset_axes((1.04, 0, 0.04, 1))
@@ -135,14 +137,15 @@ def confusion_matrix(
     ax.tick_params(length=0)
     ax.set(xlabel="Predicted class", ylabel="True class")
 
-    step = -(-count // _MOST_NAMED_CLASSES)
+    step = math.ceil(count / _MOST_NAMED_CLASSES)
     ax.set_xticks(range(0, count, step), names[::step], **(SLANT if slanted else {}))
     ax.set_yticks(range(0, count, step), names[::step])
     if step == 1:
         few = count <= 4
         for row, column in np.argwhere((counts > 0) | few):
-            text = f"{counts[row, column]:,}" + f"\n{rates[row, column]:.0%}" * few
-            ink = "white" if rates[row, column] > 0.55 else "black"
+            number, rate = counts[row, column], rates[row, column]
+            text = f"{number:,}\n{rate:.0%}" if few else f"{number:,}"
+            ink = "white" if rate > 0.55 else "black"
             cell = ax.text(column, row, text, color=ink, ha="center", va="center", in_layout=False)
             cell.set_fontsize("medium" if few else "x-small")
     return figure_of(ax)

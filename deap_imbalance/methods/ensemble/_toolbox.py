@@ -24,8 +24,9 @@ from ...tools import Objective, Objectives, as_seed
 from ._evaluation import Evaluator
 from ._fitting import CrossFitter
 from ._operators import choose_members, cxRecipes, initRecipe, mutRecipe, ration_boosting
+from ._own_learners import own_learners
 from ._portfolio import gene_choices, portfolio
-from ._recipes import LEARNERS, own_learners
+from ._recipes import LEARNERS
 
 _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 400, 1200
 # Up to this many rows times targets, a generation has as many children as parents.
