@@ -10,6 +10,7 @@ from . import plotting as plotting
 from . import register as register
 from . import runs as runs
 from . import spaces as spaces
+from . import storage as storage
 from . import study as study
 from . import toolboxes as toolboxes
 from . import tools as tools

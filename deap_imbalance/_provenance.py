@@ -7,7 +7,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 _LIBRARIES = (
     *("deap-imbalance", "deap", "scikit-learn", "imbalanced-learn"),
-    *("numpy", "scipy", "pandas", "numba"),
+    *("numpy", "scipy", "pandas", "numba", "lightgbm"),
 )
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[Path]:
     """Give a temporary path that takes the place of `path` once it is wholly on disk.
 
-    Links and permissions stay. A pipe or a device cannot be replaced, and is given as it is.
+    Links stay, and so do permissions, unless the file is to be `private` to its owner. A pipe or
+    a device cannot be replaced, and is given as it is.
     """
     given = Path(path)
     with naming(given):
@@ -25,9 +26,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         ending = "".join(given.suffixes[-2:])[-20:]  # Writers choose a format by it.
         temporary = final.with_name(f".{given.stem[:40]}.{secrets.token_hex(4)}.partial{ending}")
-        temporary.touch(exist_ok=False)
+        temporary.touch(0o600 if private else 0o666, exist_ok=False)
         try:
-            if final.exists():
+            if final.exists() and not private:
                 _copy_permissions(final, temporary)
             yield temporary
             with temporary.open("rb+") as file:

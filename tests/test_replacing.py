@@ -44,7 +44,7 @@ def test_a_failed_write_leaves_the_earlier_file_and_names_it(write, content, tmp
 
 def test_a_full_log_of_cells_is_named(tmp_path):
     named = pytest.raises(OSError, match=r"cells\.jsonl")
-    with _store.writing(tmp_path, {}) as (_, store), named, files_up_to(8):
+    with _store.running(tmp_path, {}) as store, named, files_up_to(8):
         store({"key": "longer than the limit"})
 
 

@@ -76,6 +76,6 @@ def run_method(
         with open_map(n_jobs) if map is None else nullcontext(map) as pool:
             model = carry_out(folder, *run, pool, said).model
         if plots:
-            write_page(folder, folder.path, model, command_of(folder), said)
-            draw(folder, folder.path, "png", model)
+            write_page(folder, folder.root, model, command_of(folder), said)
+            draw(folder, folder.root, "png", model)
     return model

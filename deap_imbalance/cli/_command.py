@@ -43,8 +43,6 @@ def _data_flags(options: dict[str, Any]) -> Iterator[str]:
 
 
 def _parameter_flags(parameters: dict[str, Any], defaults: dict[str, Any]) -> Iterator[str]:
-    if "keep_copies" in defaults:
-        parameters.setdefault("keep_copies", True)  # As in format 1.
     if parameters.get("max_evaluations"):  # That alone would lift the limit on generations.
         defaults["generations"] = None
     for name, value in parameters.items():

@@ -38,3 +38,9 @@ def _line(text: str) -> str:
     text = " ".join(map(str.strip, text.splitlines())).rstrip(".")
     text = text.replace("`header=False`", "--no-header").replace("`header=True`", "--header")
     return re.sub(r"`([a-z_]+)=([^`]*)`", lambda m: f"{flag_of(m[1])} {m[2]}".strip(), text)
+
+
+def note_replacement(folder: Any) -> None:
+    """Say that a command goes by the earlier run, where another is under way in its folder."""
+    if folder.replacement:
+        say("note", f"{folder.replacement} is unfinished, so the run before it is used")

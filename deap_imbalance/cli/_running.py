@@ -24,12 +24,12 @@ def finish(folder: RunFolder, settings: Settings, rows: Rows, args: argparse.Nam
         if not args.quiet:
             print("drawing the figures", file=sys.stderr)
         with _advising(folder, "plot", "draws the figures of the finished run"):
-            write_page(folder, folder.path, outcome.model, command_of(folder), args.warnings)
-            draw(folder, folder.path, "png", outcome.model)
+            write_page(folder, folder.root, outcome.model, command_of(folder), args.warnings)
+            draw(folder, folder.root, "png", outcome.model)
     if not args.json:
-        print(f"Saved in {folder.path}" + ("" if args.no_plots else f"; open {PAGE} there"))
+        print(f"Saved in {folder.root}" + ("" if args.no_plots else f"; open {PAGE} there"))
     elif not args.quiet:
-        print(f"saved in {folder.path}", file=sys.stderr)
+        print(f"saved in {folder.root}", file=sys.stderr)
 
 
 @contextmanager
@@ -39,6 +39,8 @@ def _advising(folder: RunFolder, command: str, effect: str) -> Iterator[None]:
         yield
     except (KeyboardInterrupt, OSError, MemoryError) as error:
         if isinstance(error, KeyboardInterrupt) or (folder.path / CHECKPOINT).exists():
-            words = ["deap-imbalance", command, str(folder.path), *plugin_flags(folder.settings())]
+            words = ["deap-imbalance", command, str(folder.root), *plugin_flags(folder.settings())]
             error.add_note(f"`{shlex.join(words)}` {effect}")
+            if folder.replacement:
+                error.add_note("the earlier result stays in use until this run is finished")
         raise

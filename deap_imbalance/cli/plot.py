@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _options
+from ._messages import note_replacement
 
 
 def add_parser(subparsers: Any) -> None:
@@ -32,7 +33,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> None:
     """Draw the figures, without disturbing a process that holds the folder."""
     from ..runs import RunFolder
-    from ..workflow import draw, rebuild, write_page
+    from ..workflow import draw, load_model, write_page
     from ._command import command_of
 
     folder, out = RunFolder(args.folder), args.out or args.folder
@@ -42,8 +43,9 @@ def run(args: argparse.Namespace) -> None:
         load(args.folder).write_report(out)
         print(*sorted(out.glob("report.*")), sep="\n")
         return
-    is_run = (args.folder / "run.json").exists()  # Not so for the checkpoint of a fit in Python.
-    model = rebuild(folder, folder.settings()) if is_run and folder.results() else None
+    note_replacement(folder)
+    is_run = (folder.path / "run.json").exists()  # Not so for the checkpoint of a fit in Python.
+    model = load_model(args.folder) if is_run and folder.results() else None
     print(*draw(folder, out, args.format, model), sep="\n")
     if is_run:
         print(write_page(folder, out, model, command_of(folder), args.warnings))

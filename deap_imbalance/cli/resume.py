@@ -39,13 +39,15 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Carry the run out from its last checkpoint."""
-    from ..runs import RunFolder
+    from ..migrations import warn_if_old
+    from ..runs import Checkpoint, RunFolder
     from ._running import finish
 
     folder = RunFolder(args.folder)
     with folder.continuing() as settings:
         method, rows = METHODS.find(settings.method), folder.rows()
         method.build(**settings.parameters)._check_settings()  # Before anything is changed.
+        warn_if_old(Checkpoint(folder.path))
         if versions := settings.changed_versions():
             warnings.warn(
                 f"the run began with {versions}, so it may not end as it would have then",
@@ -67,15 +69,18 @@ def _check_totals(folder: Any, args: argparse.Namespace) -> None:
 
     if (reached := folder.generation()) is None:
         return
+    way_back = ""
+    if folder.replacement and folder.results() is None:
+        way_back = f"; to go back to the earlier run, delete {folder.replacement}"
     if args.generations is not None and args.generations < reached:
         raise ValueError(
-            f"{folder.path} is already at generation {reached}; --generations is the "
-            f"new total, so it cannot be {args.generations}"
+            f"{folder.root} is already at generation {reached}; --generations is the "
+            f"new total, so it cannot be {args.generations}{way_back}"
         )
     results = folder.results()  # A scorecard spends more than its history shows.
     spent = results[0]["evaluations"] if results else read_history(folder.path).evaluations[-1]
     if args.evaluations is not None and args.evaluations < spent:
         raise ValueError(
-            f"{folder.path} has already spent {spent} evaluations; --evaluations is the "
-            f"new total, so it cannot be {args.evaluations}"
+            f"{folder.root} has already spent {spent} evaluations; --evaluations is the "
+            f"new total, so it cannot be {args.evaluations}{way_back}"
         )

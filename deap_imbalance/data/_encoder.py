@@ -2,38 +2,42 @@
 
 import hashlib
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from scipy.special import bdtrc
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._memory import require_memory
+from ..storage import NotStorableError, require, require_array, storable
+from ._categories import Seen, category_codes, commonest, plain, spelt
 from ._column import Column, Misfit, typed
 from ._dates import seconds
-from ._source import listed, shown
-from ._spellings import MISSING, meaning, respelled
+from ._naming import numbers_subjects, supported, value_counts, why_left_out
+from ._new_rows import Reading, aligned
+from ._source import shown
 
-# An identifier has more distinct texts than both of these.
-_IDENTIFIER_SHARE, _IDENTIFIER_COUNT = 0.8, 10
 # Below this, squares lose their digits.
 _TINY = 1e-150
+# By whether the day came first, or None if the column did not show it.
+_A_DATE = {True: "31/12/2000", False: "12/31/2000", None: pd.Timestamp(0)}
 
 
+@storable("encoder")
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Encode a table as floats, learning everything from the training rows.
 
     Numbers, booleans and dates give one column each, also if they are written as text, with
     missing values filled by the median. Categories and other text give a 0/1 column for each
     value, all 0 for a missing or unseen one. What is constant in training stays so in new rows.
-    A column that is an identifier is left out, and only the 100 commonest values of any other
-    are kept, each with a warning.
+    A value of under five rows, and under a tenth of all, counts as unseen. A column that is an
+    identifier or a subject's id is left out, and only the 100 commonest values of any other are
+    kept, each with a warning.
 
     Parameters
     ----------
@@ -44,6 +48,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     categories_ : list
         For each input column, the values that it is expanded to, or None if it is numeric.
+    n_rows_seen_ : int
 
     Examples
     --------
@@ -54,8 +59,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
            [40.,  0.,  0.]])
     """
 
-    # A stored run's spellings of a missing value. With them, columns are found by name.
-    _missing: Sequence[str] | None = None
+    reading: Reading | None = None  # A stored model has one, and then finds its columns by name.
     _columns: list[Any] | None
     _most_categories: int | None = 100
 
@@ -71,13 +75,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """Learn from `X` and return it encoded."""
         table = self._checked(X, reset=True)
         self.categories_: list[list[Any] | None] = [None] * table.shape[1]
-        # By position: how often each category was seen, and whether a date's day came first.
-        self._counts: dict[int, dict[Any, int]] = {}
+        # By position: which categories were seen, and whether a date's day came first.
+        self._seen: dict[int, Seen] = {}
         self._day_first: dict[int, bool | None] = {}
+        self._booleans: list[int] = []
+        self.n_rows_seen_ = len(table)
+        if any(map(numbers_subjects, self._columns or ())):
+            table = pd.DataFrame(table, columns=self._columns)
         if isinstance(table, pd.DataFrame):
             columns = [self._learn(*each) for each in enumerate(c for _, c in table.items())]
             table = pd.DataFrame(dict(enumerate(c.array for c in columns)), copy=False)
-        self._constant = np.zeros(sum(self._widths()), bool)
+        self._idle: list[int] = []  # The columns that can have no effect, whatever they hold.
         matrix = self._expand(table)
         missing = np.isnan(matrix)
         matrix[:, missing.all(axis=0)] = 0
@@ -85,6 +93,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self._medians = np.array([_median(column) for column in matrix.T])
         np.copyto(matrix, self._medians, where=missing)
         self._constant = matrix.min(axis=0) == matrix.max(axis=0)
+        varying = self._sources()[~self._constant]
+        self._idle = np.setdiff1d(np.arange(self.n_features_in_), varying).tolist()
         # Taken before standardising, whose last bits can differ between processors.
         self._digest = hashlib.sha256(matrix.data).hexdigest()
         self._means, self._scales = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
@@ -136,7 +146,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         for position in np.flatnonzero(widths).tolist() if positions is None else positions:
             column = table.iloc[:, position]
             if categories := self.categories_[position]:
-                values = _spelt(column, categories, self._counts[position])
+                values = spelt(column, categories, self._seen[position])
             elif np.isinf(values := self._numbers(column, position, starts[position])).any():
                 raise ValueError(f"column {column.name!r} holds an infinite value")
             elif position in self._day_first:
@@ -144,17 +154,57 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             columns[position] = pd.Series(values, dtype=values.dtype)
         return pd.DataFrame(columns, index=range(len(table)))
 
+    def named_values(self, position: int) -> list[Any]:
+        """Return those values of a column of categories that a model may name, as `read` does."""
+        return list(map(plain, self._seen[position].counts))
+
+    def columns_behind(self, features: Any = slice(None)) -> list[int]:
+        """Return the positions of the input columns that these output columns depend on."""
+        return np.setdiff1d(self._output_sources()[features], self._idle).tolist()
+
+    def aligned(self, X: Any, needed: Collection[int]) -> Any:
+        """Return a stored model's new rows as a whole table; they need only these columns."""
+        if self.reading is None or not isinstance(X, pd.DataFrame):
+            return X
+        if self._columns is not None:
+            return aligned(X, self._columns, needed, self.reading.missing)
+        if set(X) <= set(names := self.column_names()):  # As `like` names an array's columns.
+            return aligned(X, names, needed, ()).set_axis(range(len(names)), axis=1)
+        return X
+
+    def like(self) -> pd.DataFrame:
+        """Return one made-up row with the training columns' types, by which to read a file."""
+        starts, columns = np.cumsum([0, *self._widths()]), {}
+        for position, name in enumerate(self.column_names()):
+            if position in self._seen:
+                values = dict.fromkeys(map(str, self._seen[position].counts))
+                columns[name] = pd.Categorical([None], list(values))
+            elif position in self._day_first:
+                columns[name] = pd.Series([_A_DATE[self._day_first[position]]])
+            elif position in self._booleans:
+                columns[name] = pd.Series([True])
+            else:
+                columns[name] = pd.Series([self._medians[starts[position]]])
+        return pd.DataFrame(columns)
+
     def to_dict(self) -> dict[str, Any]:
         """Return what `read` needs, as JSON data."""
         return {
-            "names": self._columns and list(map(_plain, self._columns)),
-            "categories": [each and list(map(_plain, each)) for each in self.categories_],
+            "names": self._columns and list(map(plain, self._columns)),
+            "categories": [each and list(map(plain, each)) for each in self.categories_],
             "counts": [
-                [position, [[_plain(value), int(count)] for value, count in counts.items()]]
-                for position, counts in self._counts.items()
+                [position, [[plain(value), count] for value, count in seen.counts.items()]]
+                for position, seen in self._seen.items()
             ],
+            "unnamed": [[position, seen.unnamed] for position, seen in self._seen.items()],
             "day_first": list(map(list, self._day_first.items())),
+            "booleans": self._booleans,
             "medians": self._medians.tolist(),
+            "rows": self.n_rows_seen_,
+            "reading": {
+                name: list(value) if isinstance(value, tuple) else value
+                for name, value in (self.reading or Reading())._asdict().items()
+            },
         }
 
     @classmethod
@@ -164,9 +214,43 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         names, self.categories_ = stored["names"], stored["categories"]
         row = np.zeros((1, len(self.categories_)))
         self._checked(pd.DataFrame(row, columns=names) if names else row, reset=True)
-        self._counts = {position: dict(counts) for position, counts in stored["counts"]}
-        self._day_first, self._medians = dict(stored["day_first"]), np.array(stored["medians"])
+        unnamed = dict(stored.get("unnamed", ()))
+        self._seen = {at: Seen(dict(counts), unnamed.get(at, 0)) for at, counts in stored["counts"]}
+        self._day_first, self._booleans = dict(stored["day_first"]), stored.get("booleans", [])
+        self._medians, self.n_rows_seen_ = np.array(stored["medians"], float), stored.get("rows", 0)
+        self.reading = Reading(**stored.get("reading", {}))
+        has_values = [at for at, values in enumerate(self.categories_) if values is not None]
+        require(self._seen.keys() >= set(has_values), "a column's categories have no counts")
         return self
+
+    def check_nameless(self) -> None:
+        """Refuse to be saved with a rare category, as one fitted under other rules may have."""
+        for position, seen in self._seen.items():
+            if supported(seen.counts) != seen.counts:
+                raise NotStorableError(
+                    f"it names values of the column {self.column_names()[position]!r} that only a "
+                    "few rows have, and so may name people; fit it anew"
+                )
+
+    def _to_data(self) -> dict[str, Any]:
+        self.check_nameless()
+        arrays = {"means": self._means, "scales": self._scales, "constant": self._constant}
+        return self.to_dict() | arrays | {"idle": self._idle}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = cls.from_dict(data)
+        self._restore(data)
+        width = len(self._sources())
+        for array in self._medians, self._means, self._scales:
+            require_array(array, float, width)
+        require_array(self._constant, bool, width)
+        require(self._scales.all(), "a column's scale is 0")
+        return self
+
+    def _restore(self, data: dict[str, Any]) -> None:
+        self._means, self._scales, self._constant = data["means"], data["scales"], data["constant"]
+        self._idle = data["idle"]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -176,8 +260,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _checked(self, X: Any, *, reset: bool) -> np.ndarray | pd.DataFrame:
         """Return a numeric array or a frame, with the training columns unless `reset`."""
         columns = None
-        if isinstance(X, pd.DataFrame) and self._missing is not None and not reset:
-            X = _as_in_run(X, self._columns, self._missing)
         if isinstance(X, pd.DataFrame):
             if X.empty:
                 raise ValueError(f"X is empty: it has {len(X)} rows and {X.shape[1]} columns")
@@ -203,15 +285,29 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         column, day_first = (column, None) if _is_numeric(column) else typed(column)
         if column.dtype.kind == "M":
             self._day_first[position] = day_first
-        elif not _is_numeric(column):
-            codes, values = pd.factorize(column)
-            counts = dict(zip(values.tolist(), np.bincount(codes[codes >= 0]), strict=True))
-            self.categories_[position] = _categories(column.name, counts, self._most_categories)
-            self._counts[position] = counts if self.categories_[position] else {}
+        elif column.dtype.kind == "b":
+            self._booleans.append(position)
+        elif numbers_subjects(column.name) or not _is_numeric(column):
+            counts = value_counts(column)
+            if warning := why_left_out(column.name, counts):
+                warnings.warn(warning, stacklevel=2)
+                self.categories_[position], self._seen[position] = [], Seen({})
+            elif not _is_numeric(column):
+                named = supported(counts)
+                self.categories_[position] = commonest(column.name, named, self._most_categories)
+                self._seen[position] = Seen(named, sum(counts.values()) - sum(named.values()))
         return column
 
     def _widths(self) -> list[int]:
         return [1 if values is None else len(values) for values in self.categories_]
+
+    def _sources(self) -> np.ndarray:
+        """Return the input column behind each column of `_expand`."""
+        return np.arange(len(self.categories_)).repeat(self._widths())
+
+    def _output_sources(self) -> np.ndarray:
+        """Return the same for `transform`."""
+        return self._sources()
 
     def _expand(self, table: np.ndarray | pd.DataFrame) -> np.ndarray:
         """Return the table as a new matrix, with NaN for its missing numbers."""
@@ -224,18 +320,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             "pass fewer rows, or leave out the columns with the most categories",
         )
         starts = np.cumsum([0, *widths])
-        if isinstance(table, np.ndarray) and not self._counts and not self._day_first:
+        if isinstance(table, np.ndarray) and not self._seen and not self._day_first:
             matrix = np.array(table, dtype=float, order="C")
         else:
-            matrix = np.zeros((len(table), starts[-1]))
+            matrix, idle = np.zeros((len(table), starts[-1])), set(self._idle)
             for position, (_, column) in enumerate(pd.DataFrame(table).items()):
                 start, values = starts[position], self.categories_[position]
-                if self._constant[start : starts[position + 1]].all():
-                    continue  # Whatever it holds now can have no effect.
+                if position in idle or values == []:
+                    continue
                 if values is None:
                     matrix[:, start] = self._numbers(column, position, start)
                 else:
-                    codes = category_codes(column, values, self._counts[position])
+                    codes = category_codes(column, values, self._seen[position])
                     known = np.flatnonzero(codes >= 0)
                     matrix[known, start + codes[known]] = 1
         if (infinite := np.isinf(matrix)).any():
@@ -286,78 +382,3 @@ def _is_numeric(column: pd.Series) -> bool:
     return types.infer_dtype(present) == "decimal" or all(
         isinstance(value, Real | np.bool_) for value in present
     )
-
-
-def _categories(name: Any, counts: dict[Any, int], most: int | None) -> list[Any]:
-    """Return the values that a column expands to."""
-    if len(counts) > max(_IDENTIFIER_COUNT, _IDENTIFIER_SHARE * (rows := sum(counts.values()))):
-        warnings.warn(
-            f"column {name!r} is left out: with {len(counts):,} different values in "
-            f"{rows:,} rows, it looks like an identifier",
-            stacklevel=2,
-        )
-        return []
-    if most and len(counts) > most:
-        warnings.warn(
-            f"column {name!r} has {len(counts):,} categories; "
-            f"all but the {most} commonest count as unseen",
-            stacklevel=2,
-        )
-    ranked = sorted(counts, key=lambda value: (-counts[value], str(value)))
-    return sorted(ranked[:most], key=str)
-
-
-def category_codes(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
-    """Return each cell's position among the categories, or -1; warn if too many are new."""
-    codes, found = pd.factorize(column)
-    values = respelled(found.tolist(), counts)
-    new = [i for i, v in enumerate(values) if v not in counts and str(v).strip() not in MISSING]
-    if new:
-        unseen, rows = np.isin(codes, new).sum(), (codes >= 0).sum()
-        # Good and Turing: about as many rows are new as had a value of their own in training.
-        usual = (list(counts.values()).count(1) + 1) / (sum(counts.values()) + 1)
-        chance = bdtrc(unseen - 1, rows, usual)
-        if unseen >= 0.05 * rows and chance < (0.05 if 2 * unseen > rows else 0.001):
-            warnings.warn(
-                f"column {column.name!r}: {unseen / rows:.0%} of the values were not seen in "
-                f"training and count as missing: {listed(values[i] for i in new)}; "
-                f"training had {listed(categories)}",
-                stacklevel=2,
-            )
-    position = {value: number for number, value in enumerate(categories)}
-    return np.array([*(position.get(value, -1) for value in values), -1])[codes]
-
-
-def _spelt(column: pd.Series, categories: list[Any], counts: dict[Any, int]) -> np.ndarray:
-    """Return the cells as plain values, spelt as in training, and None where they are missing."""
-    category_codes(column, categories, counts)  # For its warning.
-    codes, found = pd.factorize(column)
-    values = [
-        _plain(value) if value in counts or str(value).strip() not in MISSING else None
-        for value in respelled(found.tolist(), counts)
-    ]
-    return np.array([*values, None], dtype=object)[codes]
-
-
-def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, str | int | float) else str(value)
-
-
-def _as_in_run(X: pd.DataFrame, names: Any, missing: Sequence[str]) -> pd.DataFrame:
-    """Return the named columns, with NaN for a run's spellings of a missing value."""
-    if any(isinstance(name, str) for name in X) or set(names) <= set(map(str, X)):
-        X = X.rename(columns=lambda name: respelled([name], names)[0])
-        if absent := [name for name in names if name not in X]:
-            raise ValueError(f"X lacks the training data's {listed(absent)}")
-        X = X[names]
-    if not missing:
-        return X
-    numbers = {each for each in map(meaning, missing) if isinstance(each, float)}
-
-    def blanked(column: pd.Series) -> pd.Series:
-        values = column.dropna().unique()
-        marked = [v for v in values if str(v).strip() in missing or meaning(v) in numbers]
-        return column.mask(column.isin(marked)) if marked else column
-
-    return X.apply(blanked)

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._encoder import TableEncoder, category_codes
+from ..storage import require_array, require_indices, storable
+from ._categories import category_codes, plain
+from ._encoder import TableEncoder
 from ._folds import shuffled_folds
 
 _MOST_EXPANDED = 15
@@ -17,6 +19,7 @@ _MOST_PRIOR_ROWS = 200
 _FIRST_CODE = 2
 
 
+@storable("enriched encoder")
 class EnrichedEncoder(TableEncoder):
     """Adds a flag for each pattern of missing numbers, and the parts of each date.
 
@@ -70,6 +73,32 @@ class EnrichedEncoder(TableEncoder):
         rates = [f"{names[at]}: rate of {label}" for at in self._rates for label in self._targets]
         return np.array([n for at, n in enumerate(names) if at not in self._rates] + rates, object)
 
+    def _to_data(self) -> dict[str, Any]:
+        return super()._to_data() | {
+            "coded": [[at, list(map(plain, values))] for at, values in self._coded.items()],
+            "added": self._added,
+            "rates": list(self._rates.items()),
+            "targets": list(map(plain, self._targets)),
+        }
+
+    def _restore(self, data: dict[str, Any]) -> None:
+        super()._restore(data)
+        self._coded, self._rates = dict(data["coded"]), dict(data["rates"])
+        self._added, self._targets = list(map(tuple, data["added"])), data["targets"]
+        require_indices(list(self._rates), len(self._sources()))
+        for categories, rates in zip(self._coded.values(), self._rates.values(), strict=True):
+            require_array(rates, float, len(categories) + _FIRST_CODE, len(self._targets))
+
+    def _sources(self) -> np.ndarray:
+        own = super()._sources()
+        return np.concatenate([own, own[[at for at, _ in self._added or ()]]])
+
+    def _output_sources(self) -> np.ndarray:
+        sources, coded = self._sources(), list(self._rates)
+        return np.concatenate(
+            [np.delete(sources, coded), sources[coded].repeat(len(self._targets))]
+        )
+
     def _learn(self, position: int, column: pd.Series) -> pd.Series:
         column = super()._learn(position, column)
         if len(categories := self.categories_[position] or []) > _MOST_EXPANDED:
@@ -79,7 +108,7 @@ class EnrichedEncoder(TableEncoder):
     def _numbers(self, column: pd.Series, position: int, output: int) -> np.ndarray:
         if position not in self._coded:
             return super()._numbers(column, position, output)
-        codes = category_codes(column, self._coded[position], self._counts[position])
+        codes = category_codes(column, self._coded[position], self._seen[position])
         return np.where(column.isna(), 0, codes + _FIRST_CODE)
 
     def _codes(self, Z: np.ndarray, at: int) -> np.ndarray:

@@ -167,14 +167,19 @@ def read_rows(path: str | PathLike[str], like: pd.DataFrame, **options: Any) -> 
 
 
 def read_keeping(
-    path: Path, like: pd.DataFrame, keep: list[str], **options: Any
+    path: Path, like: pd.DataFrame, keep: list[str], needed: Any = slice(None), **options: Any
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return what :func:`read_rows` does, and the columns in `keep` as they are written."""
+    """Return the `needed` columns of :func:`read_rows`, and those in `keep` as they are written."""
     settings = Options(**options)
     as_text = [*keep, *like.select_dtypes("category")]
     table = _parse(path, settings, set(map(str, like.columns)), as_text)
     table.require(*keep)
-    X = table.features(_match_columns(table, like, settings.target), like)
+    wanted = like.iloc[:, needed]
+    if table.named:
+        names = _match_columns(table, wanted, settings.target)
+    else:  # A column is then known by its place among all.
+        names = pd.Index(_match_columns(table, like, settings.target))[needed].tolist()
+    X = table.features(names, wanted)
     return X, pd.DataFrame({name: table.text(name).rows() for name in keep}, X.index)
 
 

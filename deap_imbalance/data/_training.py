@@ -8,15 +8,18 @@ import pandas as pd
 from sklearn.utils.validation import check_consistent_length
 
 from ..metrics import by_rarity
+from ..storage import NotStorableError, require, storable
 from ._copies import first_rows, originals
 from ._encoder import TableEncoder
 from ._enriched import EnrichedEncoder
 from ._folds import turns
 from ._labels import encode_groups, encode_labels
 from ._leaks import warn_of_leaks
+from ._naming import RULES
 from ._split import split
 
 
+@storable("schema")
 @dataclass(frozen=True, eq=False)
 class Schema:
     """What a model keeps in order to read new rows and name its answers.
@@ -44,6 +47,19 @@ class Schema:
     def positive(self) -> int:
         """The code of the rare class, or of the class that the user named."""
         return self.rarity[0]
+
+    def _to_data(self) -> dict[str, Any]:
+        if not all(isinstance(label, str | int | float) for label in self.classes.tolist()):
+            raise NotStorableError("its labels are neither text nor numbers")
+        labels = {"classes": self.classes.tolist(), "dtype": self.classes.dtype.str}
+        return {"encoder": self.encoder, "rarity": self.rarity} | labels
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        classes, rarity = np.array(data["classes"], data.get("dtype")), tuple(data["rarity"])
+        require(classes.ndim == 1 and len(set(classes)) == len(classes) > 1, "its classes repeat")
+        require(sorted(rarity) == list(range(len(classes))), "its classes have no order of rarity")
+        return cls(data["encoder"], classes, rarity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +165,8 @@ def prepare(
     """
     if y is None:
         raise ValueError("fitting requires y to be passed, but the target y is None")
-    encoder = (EnrichedEncoder if enrich else TableEncoder)().set_output(transform="default")
+    kind = EnrichedEncoder if enrich and RULES.get().enriches else TableEncoder
+    encoder = kind().set_output(transform="default")
     matrix = encoder.fit_transform(X)
     classes, codes = encode_labels(y)
     group_codes = None if groups is None else encode_groups(groups)

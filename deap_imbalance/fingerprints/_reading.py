@@ -71,7 +71,7 @@ class Reader:
         elif isinstance(code, type) and (is_own(module) or _is_made_by_deap(code)):
             variables = of_class(code)
         elif module and not is_library(module) and not is_own(module):
-            yield f"the package {package_of(module)}", _package_digest(package_of(module))
+            yield f"the package {package_of(module)}", package_digest(package_of(module))
         for variable in variables:
             now = describer.variable_digest(variable.value())
             yield variable.name, self._before_runs(variable, now)
@@ -99,7 +99,7 @@ def _is_made_by_deap(kind: type) -> bool:
 
 
 @cache
-def _package_digest(name: str) -> str:
+def package_digest(name: str) -> str:
     """Digest the whole source of an installed package that is no plug-in."""
     file = Path(getattr(sys.modules[name], "__file__", None) or "")
     folders = getattr(sys.modules[name], "__path__", ())

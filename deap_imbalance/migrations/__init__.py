@@ -1,4 +1,11 @@
-"""What earlier releases stored, turned into what today's code expects."""
+"""What earlier releases stored, turned into what today's code expects. No method imports this."""
 
 from ._fingerprints import matches_release
-from ._settings import follow_format, objective_rows, split_options
+from ._folders import (
+    REPLACED_RUN,
+    kept_copies,
+    objective_rows,
+    recover_replaced_run,
+    upgraded_settings,
+)
+from ._refitting import as_finished, toolbox_for, warn_if_old

@@ -34,6 +34,8 @@ def matches_release(name: str, saved: str, thing: Any) -> bool:
 
     It left a closure's logs, counters and caches out. Which those were is found by trial.
     """
+    if name in ("estimator", "space") and thing is None:  # See `toolbox_for`.
+        return True
     if name == "screen" and thing is None:
         return saved == Describer().digest(_RETIRED_SCREEN)
     (whole := _WithClosures()).digest(thing)

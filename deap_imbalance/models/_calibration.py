@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import log_expit, softmax
 
 from .._compiled import compiled
+from ..storage import require, require_array, require_indices, storable
 
 _LEAST_SLOPE = 1e-3
 _MOST_STEPS = 30
@@ -57,6 +58,7 @@ def fit_sigmoid(scores: np.ndarray, is_positive: np.ndarray, share: float) -> tu
     return slope / spread, intercept - slope * mean / spread
 
 
+@storable("calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """From a model's scores to probabilities at the real class shares."""
@@ -93,6 +95,15 @@ class CalibratedModel:
 
     calibration: Any
     class_weights: np.ndarray
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        """Refuse a stored model whose curves and weights are not those of its classes."""
+        targets = self.calibration.targets
+        require_indices(targets, n_classes)
+        require(targets == target_classes(targets[0], n_classes), "a class has no score")
+        require_array(self.calibration.sigmoids, float, len(targets), 2)
+        require_array(self.class_weights, float, n_classes)
+        require(self.class_weights.min() >= 0, "a class has a negative weight")
 
     def totals(self, rows: Any) -> np.ndarray:
         """Return rows x targets of the model's own scores, before calibration."""

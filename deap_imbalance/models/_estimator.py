@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,14 +17,15 @@ from sklearn.utils.validation import check_is_fitted
 from .._checks import check_count, check_rate
 from .._memory import own_room, require_memory
 from ..algorithms import evolve, loop_settings
-from ..migrations import follow_format
+from ..migrations import toolbox_for
 from ..parallel import batched, open_map, workers_memory
 from ..runs import Checkpoint, RunFolder
-from ..tools import Evolution, as_seed
+from ..tools import Evolution, History, as_seed
 from ..variants import Variant, as_variant
 from ._fitted import copy_input_attributes
 from ._held_out import ensure_held_out
 from ._learners import class_probabilities
+from ._saving import SavingMixin, plain_parameters, set_known_parameters
 
 
 def _check_memory(toolbox: Toolbox, population_size: int, X: Any) -> None:
@@ -47,7 +49,7 @@ def _check_memory(toolbox: Toolbox, population_size: int, X: Any) -> None:
     require_memory(needed, job, remedy, n_workers * a_worker)
 
 
-class EvolvingEstimator(BaseEstimator):
+class EvolvingEstimator(SavingMixin, BaseEstimator):
     """An estimator whose subclasses set `make_toolbox`, and may extend the private hooks."""
 
     make_toolbox: ClassVar[Callable[..., Toolbox]]
@@ -106,14 +108,14 @@ class EvolvingEstimator(BaseEstimator):
         **row_data: Any,
     ) -> Self:
         self._check_settings()
+        self.__dict__.pop("_refitted", None)
         if isinstance(checkpoint, str | os.PathLike):
             checkpoint = Checkpoint(checkpoint)
-        if checkpoint is not None:
-            if self.random_state is None:
-                raise ValueError("a checkpoint needs a seed to continue from; set random_state")
-            follow_format(self, checkpoint.format)
+        if checkpoint is not None and self.random_state is None:
+            raise ValueError("a checkpoint needs a seed to continue from; set random_state")
         seed = as_seed(self.random_state)
-        toolbox = as_variant(self.variant)(self._toolbox(X, y, groups, seed, **row_data))
+        make = partial(self._toolbox, X, y, groups, seed, **row_data)
+        toolbox = as_variant(self.variant)(toolbox_for(checkpoint, self, make))
         if held_out is not None:
             ensure_held_out(toolbox, y, getattr(self, "positive", None))
         if self._is_a_run and not hasattr(toolbox, "held_out"):
@@ -125,12 +127,14 @@ class EvolvingEstimator(BaseEstimator):
             evolution = evolve(
                 toolbox, **options, random_state=seed, callback=callback, checkpoint=checkpoint
             )
-            self.history_ = evolution.history
-            last = evolution.history[-1]
-            places = pd.Index(np.flatnonzero(last.ranks == 0), name="individual")
-            self.front_ = pd.DataFrame(last.front, places, list(evolution.history.objectives))
+            self._take_history(evolution.history)
             self._finish(toolbox, evolution)
         return self
+
+    def _take_history(self, history: History) -> None:
+        self.history_, last = history, history[-1]
+        places = pd.Index(np.flatnonzero(last.ranks == 0), name="individual")
+        self.front_ = pd.DataFrame(last.front, places, list(history.objectives))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -200,6 +204,14 @@ class EvolvingClassifier(ClassifierMixin, EvolvingEstimator):
     (True, 'balanced_samples')
     """
 
+    # What a model file lacks. For a model from a run folder, asking for one refits the run.
+    _OF_THE_FIT: ClassVar[tuple[str, ...]] = ("members_",)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._OF_THE_FIT and "_refitted" in vars(self):
+            return getattr(self._refitted.model, name)
+        return object.__getattribute__(self, name)  # For its error.
+
     def predict(self, X: Any) -> np.ndarray:
         """Return a label for each row."""
         check_is_fitted(self, "model_")
@@ -241,6 +253,20 @@ class EvolvingClassifier(ClassifierMixin, EvolvingEstimator):
         """Return the parameters that were left to the toolbox, for a run folder to record."""
         return {}
 
+    def _to_data(self) -> dict[str, Any]:
+        """Return what a model file holds of a subclass that is `storable`."""
+        check_is_fitted(self, "model_")
+        return {"parameters": plain_parameters(self), "model": self.model_}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        return set_known_parameters(cls(), data["parameters"])._predict_with(data["model"])
+
+    def _predict_with(self, model: Any) -> Self:
+        self.model_, self.classes_ = model, model.classes_
+        copy_input_attributes(model, self)
+        return self
+
     def _store(self, folder: RunFolder) -> dict[str, Any]:
         """Write any files of the model's own, and return its own entries for metrics.json."""
         return {}
@@ -254,9 +280,7 @@ class EvolvingClassifier(ClassifierMixin, EvolvingEstimator):
 
     def _adopt(self, toolbox: Toolbox, members: list[Any]) -> None:
         """Predict with these individuals, keeping nothing that only evolution needed."""
-        self.model_ = toolbox.combine(members)
-        self.classes_ = self.model_.classes_
-        copy_input_attributes(self.model_, self)
+        self._predict_with(toolbox.combine(members))
         self.members_ = [toolbox.clone(member) for member in members]
         for member in self.members_:
             member.fitness.evaluation = None

@@ -1,7 +1,7 @@
 """What our classifiers share: raw tables in, and labels that agree with the scores out."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -9,7 +9,9 @@ from sklearn.utils import Tags, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from ..data import Schema
-from ._learners import class_probabilities
+from ..storage import require, require_array, storable
+from ._learners import class_probabilities, own_learner
+from ._saving import SavingMixin
 
 _ROWS_AT_ONCE = 2**13
 
@@ -22,7 +24,7 @@ def copy_input_attributes(source: Any, estimator: Any) -> None:
             setattr(estimator, name, getattr(source, name))
 
 
-class TableClassifier(ClassifierMixin, BaseEstimator):
+class TableClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     """A classifier whose subclasses call `_adopt` in ``fit`` and implement `_probabilities`."""
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -57,12 +59,21 @@ class TableClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = schema.classes
         copy_input_attributes(schema.encoder, self)
 
+    def _columns_used(self) -> list[int]:
+        """Return the positions of the only columns that a stored model asks for."""
+        return self.schema_.encoder.columns_behind()
+
+    def _aligned(self, X: Any) -> Any:
+        encoder = self.schema_.encoder
+        return X if encoder.reading is None else encoder.aligned(X, self._columns_used())
+
     def _in_chunks(self, method: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
         check_is_fitted(self, "schema_")
-        Z = self.schema_.encoder.transform(X)
+        Z = self.schema_.encoder.transform(self._aligned(X))
         return np.concatenate([method(Z[rows]) for rows in gen_batches(len(Z), _ROWS_AT_ONCE)])
 
 
+@storable("model")
 class FittedModel(TableClassifier):
     """A model of encoded rows, as a classifier of raw tables. ``toolbox.combine`` returns one.
 
@@ -100,6 +111,26 @@ class FittedModel(TableClassifier):
     def fit(self, X: Any, y: Any) -> None:
         """Refuse: the genomes behind this model mean nothing on other rows."""
         raise TypeError("a combined model is already fitted; evolve a new one for other data")
+
+    def _columns_used(self) -> list[int]:
+        return self.schema.encoder.columns_behind(getattr(self.model, "features_used", slice(None)))
+
+    def _to_data(self) -> dict[str, Any]:
+        if self._is_sklearn:
+            raise own_learner(self.model)
+        return {"schema": self.schema, "model": self.model}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = cls(data["schema"], data["model"])
+        n_features, n_classes = len(self.schema.encoder.get_feature_names_out()), len(self.classes_)
+        if hasattr(self.model, "check"):
+            self.model.check(n_features, n_classes)
+        # Compiled code is now safe, and NumPy finds whatever else is amiss.
+        row = np.zeros((1, n_features))
+        require_array(self._probabilities(row).astype(float), float, 1, n_classes)
+        require(self._scores(row).shape == (1, n_classes), "it gives no score to each class")
+        return self
 
     def _probabilities(self, Z: np.ndarray) -> np.ndarray:
         if not self._is_sklearn:

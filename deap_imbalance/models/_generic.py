@@ -9,6 +9,7 @@ from deap.base import Toolbox
 from .._checks import check_choice
 from ..algorithms import loop_settings
 from ..register import METHODS, method_named
+from ..storage import storable
 from ..variants import Variant, as_variant
 from ._estimator import EvolvingClassifier
 
@@ -41,6 +42,7 @@ def check_option(function: Any, name: str, n_given: int, kind: str, others: Any 
         check_choice(kind, name, dict.fromkeys([*named, *others]))
 
 
+@storable("toolbox classifier")
 class ToolboxClassifier(EvolvingClassifier):
     """Evolves any toolbox, and predicts with its ``combine`` of the last population.
 
@@ -107,6 +109,11 @@ class ToolboxClassifier(EvolvingClassifier):
     def check_option(self, name: str, kind: str = "parameter") -> None:
         """Refuse a name that neither this class nor the function takes."""
         check_option(self._toolbox_function(), name, 2, kind, self._get_param_names())
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        # A function is no data, so the model predicts but cannot be fitted again.
+        return cls(**{"method": None} | data["parameters"])._predict_with(data["model"])
 
     def _toolbox_function(self) -> Callable[..., Toolbox]:
         if callable(self.method):

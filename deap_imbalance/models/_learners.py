@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from ..register import LEARNERS
+from ..storage import NotStorableError
 from ._voting import Outputs
 
 
@@ -40,10 +41,22 @@ def class_probabilities(classifier: Any, X: np.ndarray) -> np.ndarray:
         return classifier.predict_proba(X)
     if not hasattr(classifier, "decision_function"):
         return (classifier.predict(X)[:, None] == classifier.classes_).astype(float)
-    scores = classifier.decision_function(X)
+    return squashed(classifier.decision_function(X))
+
+
+def squashed(scores: np.ndarray) -> np.ndarray:
+    """Turn what a ``decision_function`` gives into rows x classes that sum to 1."""
     scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
     confidences = 1 + scores / (1 + np.abs(scores))
     return confidences / confidences.sum(axis=1, keepdims=True)
+
+
+def own_learner(learner: Any) -> NotStorableError:
+    """Return the refusal to save a model that is made of a user's scikit-learn objects."""
+    return NotStorableError(
+        f"it predicts with a fitted {type(learner).__name__}, which only a pickle could hold; "
+        "the default learners can be saved"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +73,10 @@ class LearnerCommittee:
             if result.probabilities is not None:
                 result.probabilities[number] = class_probabilities(member, X)
         return result
+
+    @property
+    def refusal(self) -> NotStorableError:
+        return own_learner(self.members[0])
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ class OperatingPointMixin:
         """
         check_is_fitted(self, "model_")
         if not hasattr(self.model_, "out_of_fold"):
-            raise AttributeError("a stored card has no rows, so no out_of_fold_probabilities_")
+            raise AttributeError("a stored model has no rows, so no out_of_fold_probabilities_")
         count, rows, probabilities = self.model_.out_of_fold
         table = np.full((count, probabilities.shape[1]), np.nan)
         table[rows] = probabilities
@@ -54,8 +54,7 @@ class OperatingPointMixin:
 
     def _aimed(self, fitted: Any) -> Any:
         """Return a copy of a fitted model, with the class weights for our threshold."""
-        aim: Any = {"threshold": self.threshold, "cost_ratio": self.cost_ratio}
-        fitted = copy(fitted)
-        weights = class_weights(**fitted.model.evidence, positive=fitted.schema.positive, **aim)
+        fitted, aim = copy(fitted), (self.threshold, self.cost_ratio)
+        weights = class_weights(fitted.model.evidence, fitted.schema.positive, *aim)
         fitted.model = replace(fitted.model, class_weights=weights)
         return fitted

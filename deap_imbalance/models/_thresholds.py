@@ -45,26 +45,24 @@ def check_threshold(threshold: Any, cost_ratio: float | None, n_classes: int = 2
 
 
 def class_weights(
-    probabilities: np.ndarray,
-    y: np.ndarray,
-    counts: np.ndarray,
+    evidence: Mapping[str, np.ndarray],
     positive: int,
     threshold: Threshold,
     cost_ratio: float | None,
-    repeats: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return a weight for each class.
 
-    `probabilities` are out-of-fold probabilities of rows of classes `y`, each met `repeats` times
-    in a draw from a table with `counts`. Costs and both accuracies have their answer in decision
-    theory. The other metrics are maximised on the confusion matrix that the probabilities expect,
-    which is smoother than that of a few rare rows.
+    The `evidence` is out-of-fold ``probabilities`` of rows of classes ``y``, each met ``repeats``
+    times in a draw from a table with ``counts``. Costs and both accuracies have their answer in
+    decision theory. The other metrics are maximised on the confusion matrix that the probabilities
+    expect, which is smoother than that of a few rare rows.
     """
+    counts = evidence["counts"]
     check_threshold(threshold, cost_ratio, len(counts))
-    rows = (counts / np.bincount(y, repeats))[y] * (1 if repeats is None else repeats)
     if isinstance(threshold, Mapping):
         [(name, target)] = threshold.items()
-        threshold = _meeting(name, target, probabilities[:, positive], y == positive, rows)
+        risks, is_positive = evidence["probabilities"][:, positive], evidence["y"] == positive
+        threshold = _meeting(name, target, risks, is_positive, _row_weights(evidence))
     if not isinstance(threshold, str):
         return np.where(np.arange(2) == positive, 1 - threshold, threshold)
     if cost_ratio is not None:
@@ -74,11 +72,14 @@ def class_weights(
         return balancing
     if threshold == "accuracy":
         return np.ones(len(counts))
+    if threshold in evidence:
+        return evidence[threshold]
 
+    probabilities = evidence["probabilities"]
     if len(counts) == 2:
         balancing = np.where(np.arange(2) == positive, max(balancing.max(), 4), 1.0)
     candidates = balancing ** np.concatenate([_POWERS, -_POWERS[1:]])[:, None]
-    mass = probabilities * rows[:, None]
+    mass = probabilities * _row_weights(evidence)[:, None]
     answers = np.eye(len(counts))
     expected = [
         mass.T @ answers[(probabilities * weights).argmax(axis=1)] for weights in candidates
@@ -86,6 +87,23 @@ def class_weights(
     values = METRICS[threshold].function(np.array(expected), positive).round(9)
     best = np.flatnonzero(values == values.max())
     return np.exp(np.log(candidates[best]).mean(axis=0))  # The middle of a plateau.
+
+
+def least_evidence(evidence: Mapping[str, np.ndarray], positive: int) -> dict[str, np.ndarray]:
+    """Return what a file needs of the evidence.
+
+    Past two classes there are so few aims that their answers take far less room than the rows do.
+    """
+    if len(evidence["counts"]) == 2:
+        return dict(evidence)
+    answers = {aim: class_weights(evidence, positive, aim, None) for aim in ("g_mean", "f1")}
+    return {"counts": evidence["counts"]} | answers
+
+
+def _row_weights(evidence: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Return how many of the table's rows each row of the evidence stands for."""
+    y, repeats = evidence["y"], evidence.get("repeats")
+    return (evidence["counts"] / np.bincount(y, repeats))[y] * (1 if repeats is None else repeats)
 
 
 def _meeting(

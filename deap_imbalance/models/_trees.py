@@ -9,6 +9,7 @@ and then the other nodes, tree by tree and each after its parent.
 import numpy as np
 
 from .._compiled import compiled
+from ..storage import require, require_array, require_indices
 
 # Rows that meet a node together.
 _ABREAST = 128
@@ -137,3 +138,22 @@ def vote(
                 out[np.uint64(start + t)] += votes[0, t]
     for t in range(len(X)):
         out[t] /= trees
+
+
+def check_trees(
+    n_features: int, trees: int, feature: np.ndarray, threshold: np.ndarray, left: np.ndarray
+) -> None:
+    """Refuse a stored forest that is not laid out as `vote` takes for granted."""
+    require_array(feature, np.int32, None)
+    require_array(threshold, np.float32, len(feature))
+    require_array(left, np.int32, len(feature))
+    require_indices(feature[feature != -1], n_features)
+    require(0 < trees <= len(feature), "a forest lacks a root")
+    splits = np.flatnonzero(feature >= 0)
+    roots, inner = splits[splits < trees], splits[splits >= trees]
+    # Each tree's other nodes run from its root's left child to that of the next root.
+    bounds = np.append(left[roots], len(feature))
+    require(bounds[0] == trees and (np.diff(bounds) >= 2).all(), "its trees overlap")
+    ends = bounds[bounds.searchsorted(inner, "right")]
+    is_within = (left[inner] > inner) & (left[inner] < ends - 1)
+    require(is_within.all(), "a node's children lie outside its tree")

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+
+from ..storage import require, storable
 
 
 class Outputs(NamedTuple):
@@ -29,12 +31,18 @@ class Committee(Protocol):
         """Apply every member to encoded rows."""
 
 
+@storable("majority vote")
 @dataclass(frozen=True, eq=False)
 class MajorityVote:
     """One member, one vote; a tie goes to the class that comes first in `rarity`."""
 
     committee: Committee
     rarity: tuple[int, ...]
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        require(sorted(self.rarity) == list(range(n_classes)), "its vote has other classes")
+        committee: Any = self.committee
+        committee.check(n_features, n_classes)
 
     def predict_proba(self, Z: np.ndarray) -> np.ndarray:
         """Return each class's share of the votes.

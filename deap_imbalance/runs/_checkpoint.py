@@ -59,11 +59,15 @@ class Checkpoint:
         self.read_only = read_only
         self._unwritten: Snapshot | None = None
 
+    def header(self) -> dict[str, Any] | None:
+        """Return the saved state less its arrays, or None if no generation has been saved."""
+        return read_header(self.folder) if (self.folder / FILE_NAME).exists() else None
+
     @property
     def format(self) -> int:
-        """The format that the run was begun in, which it keeps along with that format's methods."""
-        is_begun = (self.folder / FILE_NAME).exists()
-        return read_header(self.folder)["format"] if is_begun else FORMAT_VERSION
+        """The format that the run was begun in, which it keeps, since its genomes belong to it."""
+        header = self.header()
+        return header["format"] if header else FORMAT_VERSION
 
     @contextmanager
     def attach(

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _WITHOUT_FLOCK = errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP
 _LEASE_SECONDS = 30.0
 

@@ -2,95 +2,71 @@
 
 import json
 import os
-import shutil
-import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any, get_origin
 
 import numpy as np
 import pandas as pd
 
-from .._provenance import versions as current_versions
 from .._replacing import replacing
-from ..data import TableEncoder, write_csv
-from ..migrations import split_options
+from ..data import write_csv
+from ..migrations import REPLACED_RUN, recover_replaced_run, upgraded_settings
 from ..tools import History
 from ._disk import FORMAT_VERSION, locked
+from ._files import (
+    CHECKPOINT,
+    FILES,
+    FOLDS,
+    METRICS,
+    RESULTS,
+    ROWS,
+    SCORES,
+    SETTINGS,
+    WARNINGS,
+    mirror,
+    remove,
+)
 from ._rows import Rows
 from ._scores import Scores
-from ._state import FILE_NAME as CHECKPOINT
+from ._settings import Settings
 from ._state import read_history
 
-SETTINGS, ROWS, METRICS, SCORES = "run.json", "rows.npz", "metrics.json", "scores.npz"
-_OF_MODELS = "scorecard.json", "scorecard.txt"
-PAGE, _WARNINGS = "report.html", "warnings.json"
-_FIGURES = (
-    *("front", "fronts", "front-grid", "objectives"),
-    *("hypervolume", "held-out-front", "parallel-coordinates", "sizes"),
-    *("roc-curve", "precision-recall-curve", "confusion-matrix"),
-)
-# In the order of removal: first the file that marks a run as finished.
-_RESULTS = (
-    *(METRICS, SCORES, "scores.csv", "history.csv", "front.csv", "fronts.gif", *_OF_MODELS),
-    *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf", "svg")),
-    PAGE,
-)
-_FOLDS = "fold-checkpoints"
-_FILES = (*_RESULTS, _WARNINGS, SETTINGS, CHECKPOINT, _FOLDS, ROWS)
-_LOCK, _SET_ASIDE = ".lock", ".replaced-run"
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What a run was asked to do: the content of run.json."""
-
-    method: str
-    parameters: dict[str, Any]
-    data: str
-    split: str
-    positive: int | str
-    reading: dict[str, Any]
-    versions: dict[str, str] = field(default_factory=current_versions)
-    copies: int = 0
-    splitting: dict[str, Any] = field(default_factory=dict)
-
-    def columns(self, estimator: Any, rows: Rows) -> dict[str, list[str]]:
-        """Return the ``columns`` that a fitted estimator is given, and those ``left_out``."""
-        try:
-            encoder = estimator.model_.schema.encoder
-        except AttributeError:  # The run is not finished, or its model is the user's own.
-            with warnings.catch_warnings(action="ignore"):
-                encoder = TableEncoder().fit(rows.training()[0])
-        pairs = list(zip(encoder.column_names(), encoder.categories_, strict=True))
-        splitting = filter(None, [self.reading["groups"], self.reading.get("time")])
-        unused = [name for name, values in pairs if values == []]
-        return {
-            "columns": [name for name, values in pairs if values != []],
-            "left_out": [*self.reading["drop"], *splitting, *unused],
-        }
-
-    def changed_versions(self) -> str:
-        """Name the libraries that are not those that the run began with."""
-        return ", ".join(
-            f"{name} {self.versions[name]} (now {now})"
-            for name, now in current_versions().items()
-            if name != "python" and self.versions.get(name, now) != now
-        )
+_LOCK, _IN_PROGRESS, _WHOLE = ".lock", "run-in-progress", ".whole-run"
 
 
 class RunFolder:
-    """Reads a run at any time, and writes it inside `starting` or `continuing`."""
+    """Reads a run at any time, and writes it inside `starting` or `continuing`.
+
+    A run that replaces or extends another grows in a subfolder, and the other stays as it is. One
+    rename then marks the new one as whole. From that moment it is the run that is read, though
+    its files have yet to be copied up.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.root = Path(path)
+        self._is_replacing = False
+
+    @property
+    def path(self) -> Path:
+        """Where the run's files are."""
+        if self._is_replacing:
+            return self.root / _IN_PROGRESS
+        return self.root / _WHOLE if (self.root / _WHOLE).exists() else self.root
+
+    @property
+    def replacement(self) -> Path | None:
+        """The folder of an unfinished run that is to take this one's place, if there is one."""
+        folder = self.root / _IN_PROGRESS
+        return folder if (folder / SETTINGS).exists() else None
 
     def owns(self, path: Path) -> bool:
         """Say whether a path is one of the run's own files."""
-        return path.resolve() in {(self.path / name).resolve() for name in _FILES}
+        own = {(self.root / name).resolve() for name in (*FILES, _IN_PROGRESS, _WHOLE)}
+        return not own.isdisjoint([path.resolve(), *path.resolve().parents])
 
     def settings(self) -> Settings:
         """Return what run.json holds."""
@@ -98,9 +74,8 @@ class RunFolder:
             why = f"it has no {SETTINGS}" if self.path.is_dir() else "there is no such folder"
             raise FileNotFoundError(f"{self.path} is not a run of 'deap-imbalance evolve': {why}")
         with self._reading(SETTINGS) as path:
-            stored = {"copies": 0} | json.loads(path.read_bytes())  # Format 1 did not count them.
+            stored = upgraded_settings(json.loads(path.read_bytes()))
             if stored["format"] <= FORMAT_VERSION:
-                stored.setdefault("splitting", split_options(stored["split"]))
                 for each in fields(Settings):
                     kind: Any = dict if get_origin(each.type) is dict else each.type
                     if not isinstance(stored[each.name], kind):
@@ -119,11 +94,11 @@ class RunFolder:
 
     def warnings(self) -> list[str]:
         """Return the warnings that the run has given."""
-        return self.read_json(_WARNINGS) if (self.path / _WARNINGS).exists() else []
+        return self.read_json(WARNINGS) if (self.path / WARNINGS).exists() else []
 
     def fold(self, number: int) -> Path:
         """Return where one fold of a cross-validated run keeps its checkpoint."""
-        return self.path / _FOLDS / str(number + 1)
+        return self.path / FOLDS / str(number + 1)
 
     def results(self) -> tuple[dict[str, Any], Scores] | None:
         """Return the metrics and the test scores, or None if the run is not finished."""
@@ -147,7 +122,7 @@ class RunFolder:
         """Refuse a folder in which a new run would replace anything unasked."""
         if self.path.exists() and not self.path.is_dir():
             raise NotADirectoryError(f"{self.path} is not a folder; choose another `out=`")
-        present = [name for name in _FILES if (self.path / name).exists()]
+        present = [name for name in FILES if (self.path / name).exists()]
         if present == [ROWS] and (self.path / _LOCK).exists():
             return  # A start that was killed before it had settings to resume from.
         if present and ROWS not in present and CHECKPOINT not in present:
@@ -164,14 +139,13 @@ class RunFolder:
     @contextmanager
     def starting(self, settings: Settings, rows: Rows, *, overwrite: bool) -> Iterator[None]:
         """Hold the folder for a new run. If that fails before a checkpoint, undo everything."""
-        is_new, aside = not self.path.exists(), self.path / _SET_ASIDE
-        with locked(self.path):
+        is_new = not self.root.exists()
+        with self._held():
             self.check_free(overwrite=overwrite)
-            self._sweep()
-            aside.mkdir()
-            self._move(self.path, aside)
+            if (self.root / SETTINGS).exists() or (self.root / CHECKPOINT).exists():
+                self._begin_replacement()
             try:
-                with replacing(self.path / ROWS) as path:
+                with replacing(self.path / ROWS, private=True) as path:
                     rows.save(path)
                 self.save_settings(settings)
                 yield
@@ -179,24 +153,29 @@ class RunFolder:
                 # A run that was only interrupted can be resumed from its settings and rows.
                 needed = CHECKPOINT if isinstance(error, Exception) else SETTINGS
                 if not (self.path / needed).exists():
-                    self._remove(_FILES)
-                    self._move(aside, self.path)
-                    if is_new:
-                        self._sweep()
-                        self._remove((_LOCK,))
-                        with suppress(OSError):
-                            self.path.rmdir()
+                    self._undo(is_new=is_new)
                 raise
-            finally:
-                self._sweep()
 
     @contextmanager
     def continuing(self) -> Iterator[Settings]:
-        """Hold the folder of an existing run, and give its settings."""
-        self.settings()  # Before locking, which would create a mistyped folder.
-        with locked(self.path):
-            self._sweep()
-            yield self.settings()
+        """Hold the folder of an existing run, and give the settings of what is to go on."""
+        if not (self.root / REPLACED_RUN).exists():
+            self.settings()  # Before locking, which would create a mistyped folder.
+        with self._held():
+            self._is_replacing = self.replacement is not None
+            if self._is_replacing or not (self.root / METRICS).exists():
+                self._sweep()
+                yield self.settings()
+                return
+            settings, reached = self.settings(), self.generation()
+            try:
+                self._begin_replacement()
+                mirror(self.root, self.path)
+                yield settings
+            except Exception:
+                if self._is_replacing and self.generation() in (None, reached):
+                    self._undo(is_new=False)
+                raise
 
     def save_settings(self, settings: Settings) -> None:
         """Write run.json."""
@@ -205,7 +184,7 @@ class RunFolder:
     def save_warnings(self, said: list[str]) -> None:
         """Add to the run's warnings."""
         if said:
-            self.save_json(_WARNINGS, list(dict.fromkeys([*self.warnings(), *said])))
+            self.save_json(WARNINGS, list(dict.fromkeys([*self.warnings(), *said])))
 
     def save_results(
         self,
@@ -227,10 +206,15 @@ class RunFolder:
             arrays: dict[str, Any] = {"true": scores.true, "predicted": scores.predicted}
             np.savez(path, **arrays, shares=scores.probabilities)
         self.save_json(METRICS, metrics)
+        if self._is_replacing:
+            self.path.rename(self.root / _WHOLE)
+            self._is_replacing = False
+            self._settle()
 
     def drop_results(self) -> None:
         """Remove the tables and figures of a generation that is no longer the last."""
-        self._remove(_RESULTS)
+        for name in RESULTS:
+            remove(self.path / name)
 
     def save_json(self, name: str, content: Any) -> None:
         """Write one of the run's files as JSON."""
@@ -248,19 +232,41 @@ class RunFolder:
         except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile) as error:
             raise ValueError(f"{self.path / name} is damaged or is not a run's {name}") from error
 
-    def _remove(self, names: tuple[str, ...]) -> None:
-        for name in names:
-            (self.path / name).unlink(missing_ok=True)
+    @contextmanager
+    def _held(self) -> Iterator[None]:
+        """Lock the folder, and finish or clear what a killed writer left."""
+        with locked(self.root):
+            recover_replaced_run(self.root)
+            self._settle()
+            self._sweep()
+            try:
+                yield
+            finally:
+                self._is_replacing = False
 
-    @staticmethod
-    def _move(source: Path, destination: Path) -> None:
-        for name in _FILES:
-            with suppress(FileNotFoundError):
-                (source / name).rename(destination / name)
+    def _begin_replacement(self) -> None:
+        self._is_replacing = True
+        remove(self.path)
+        self.path.mkdir()
+
+    def _settle(self) -> None:
+        """Copy a whole replacement's files to where they belong."""
+        if (whole := self.root / _WHOLE).exists():
+            mirror(whole, self.root)
+        remove(whole)
+
+    def _undo(self, *, is_new: bool) -> None:
+        if self._is_replacing:
+            return remove(self.path)
+        for name in FILES:
+            remove(self.root / name)
+        if is_new:
+            remove(self.root / _LOCK)
+            with suppress(OSError):
+                self.root.rmdir()
 
     def _sweep(self) -> None:
-        """Remove what a killed writer left, less figures, which another may be drawing."""
-        shutil.rmtree(self.path / _SET_ASIDE, ignore_errors=True)
-        for suffix in ("json", "npz", "csv"):
+        """Remove half-written files, less figures, which another process may be drawing."""
+        for suffix in ("json", "npz", "csv", "txt"):
             for abandoned in self.path.glob(f".*.partial.{suffix}"):
                 abandoned.unlink()

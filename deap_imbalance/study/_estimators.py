@@ -4,13 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from sklearn.base import clone
-
 from .._checks import check_positive
 from ..baselines import baseline
 from ..fingerprints import Reader
-from ..migrations import follow_format
-from ..models import EvolvingEstimator
 from ..spaces import clonable
 from . import _store
 from ._cell import Cell, CellRunner
@@ -80,13 +76,11 @@ def run(
     check_positive("beta", beta)
     asked, estimators = checked_metrics(metrics), _estimators(methods)
     check_names("methods", estimators)
-    begun, kept_copies = _store.begun(out)
-    keep_copies = keep_copies or kept_copies
+    keep_copies = keep_copies or _store.keeps_copies(out)
     problems = problems_of(data, splits, random_state, keep_copies=keep_copies)
     fitting = Fitting(float(beta), [*filter(None, asked.values())])
     plan = {
         "seed": int(random_state),
-        "begun": begun,
         "keep_copies": keep_copies,
         "metrics": list(asked),
         "minimised": [metric.name for metric in fitting.own_metrics if not metric.maximize],
@@ -99,18 +93,8 @@ def run(
         for name, problem in problems.items():
             cells |= cells_of(name, problem, identities, random_state)
         own = {name: read(metric).whole if metric else "" for name, metric in asked.items()}
-        if begun == 1:  # A method's new cells must be of a kind with its stored ones.
-            estimators = {name: _as_in_format_1(each) for name, each in estimators.items()}
         runner = CellRunner(estimators, problems, fitting)
         return execute(runner, cells, plan, own, out=out, n_jobs=n_jobs, map=map, progress=progress)
-
-
-def _as_in_format_1(estimator: Any) -> Any:
-    twin = clone(estimator, safe=False)
-    for part in [twin, *getattr(twin, "get_params", dict)().values()]:
-        if isinstance(part, EvolvingEstimator):
-            follow_format(part, 1)
-    return twin
 
 
 def _estimators(methods: Mapping[str, Any] | Sequence[str]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 from contextvars import ContextVar
 from operator import attrgetter
 from pathlib import Path
@@ -30,6 +30,7 @@ from ._results import Results
 from ._splits import Problem, derived_seed, pose
 from ._statistics import check_fraction
 from ._variant_results import VariantResults
+from ._versions import endings, unversioned
 
 # Set while a study file is run. `run` and `run_variants` have no use for it.
 COMMAND: ContextVar[str] = ContextVar("command", default="")
@@ -58,35 +59,30 @@ def execute(
         "alpha": float(plan["alpha"]),
         "methods": {name: _settings(method) for name, method in runner.methods.items()},
         "data": {name: _description(problem) for name, problem in runner.problems.items()},
-        "cells": [cell._asdict() for cell in cells],
     }
     if COMMAND.get() and out is not None:
         plan["command"] = f"{COMMAND.get()} --out {shlex.quote(str(out))}"
     own = {name: digest for name, digest in metrics.items() if digest}
-    with ExitStack() as stack:
-        nowhere: Any = nullcontext(({}, lambda outcome: None))
-        outcomes, store = stack.enter_context(
-            nowhere if out is None else _store.writing(Path(out), plan)
-        )
-        done = {
-            key
-            for key, outcome in outcomes.items()
-            if "error" not in outcome
-            and metrics.keys() <= outcome.keys()
-            and own.items() <= outcome.get("own", {}).items()
-        }
+    stored: Any = nullcontext({}) if out is None else _store.holding(Path(out))
+    with stored as outcomes:
+        done = {key: each for key, each in outcomes.items() if _is_done(each, metrics, own)}
+        ending = endings(cells, done)
+        cells = {c._replace(key=c.key + ending[c.method]): reads for c, reads in cells.items()}
+        plan["cells"] = [cell._asdict() for cell in cells]
         # Split by split, so that early cells are typical of the rest and foretell the time well.
         waiting = sorted((cell for cell in cells if cell.key not in done), key=attrgetter("split"))
         _say_what_changed({cell: cells[cell] for cell in waiting}, outcomes)
         if not waiting:
             n_jobs, map = None, None  # Workers would take longer to start than to help.
-        if map is None:
-            map = stack.enter_context(open_map(n_jobs))
-        with _bar(len(cells), len(cells) - len(waiting), progress) as bar:
+        nowhere: Any = nullcontext(lambda outcome: None)
+        with (
+            nowhere if out is None else _store.running(Path(out), plan) as store,
+            open_map(n_jobs) if map is None else nullcontext(map) as mapper,
+            _bar(len(cells), len(cells) - len(waiting), progress) as bar,
+        ):
             failed = 0
-            for cell, outcome in _finished(runner, waiting, map):
-                outcomes[cell.key] = {**cell._asdict(), **outcome, "own": own}
-                outcomes[cell.key]["reads"] = cells[cell]
+            for cell, outcome in _finished(runner, waiting, mapper):
+                outcomes[cell.key] = {**cell._asdict(), **outcome, "own": own, "reads": cells[cell]}
                 store(outcomes[cell.key])
                 if "error" in outcome:
                     failed += 1
@@ -98,6 +94,11 @@ def execute(
     return results
 
 
+def _is_done(outcome: dict[str, Any], metrics: Mapping[str, str], own: dict[str, str]) -> bool:
+    has_metrics = "error" not in outcome and metrics.keys() <= outcome.keys()
+    return has_metrics and own.items() <= outcome.get("own", {}).items()
+
+
 def _say_what_changed(waiting: dict[Cell, dict[str, str]], outcomes: _store.Outcomes) -> None:
     """Warn of the cells that were done once, and are now to run again with another fingerprint."""
     latest = {(each["data"], each["method"], each["split"]): each for each in outcomes.values()}
@@ -106,7 +107,9 @@ def _say_what_changed(waiting: dict[Cell, dict[str, str]], outcomes: _store.Outc
         stored = latest.get((cell.data, cell.method, cell.split), {"key": cell.key})
         if stored["key"] == cell.key or "error" in stored:
             continue
-        if names := changed_names(stored.get("reads", {}), reads):
+        if unversioned(stored["key"]) == unversioned(cell.key):
+            causes[cell.method, "its unfinished column is of another version of the code"] += 1
+        elif names := changed_names(stored.get("reads", {}), reads):
             causes[cell.method, f"{', '.join(names)} changed"] += 1
         elif reads and "reads" not in stored:
             causes[cell.method, "an earlier release kept no record of all the code in it"] += 1

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._replacing import naming, replacing
+from ..migrations import kept_copies
 from ..runs import locked
 
 FORMAT_VERSION = 2
@@ -33,51 +34,69 @@ def read(folder: Path) -> tuple[dict[str, Any], Outcomes]:
             f"{folder} is in format {plan['version']}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade deap-imbalance"
         )
+    return plan, _outcomes(folder, plan.get("log_bytes", -1))
+
+
+def _outcomes(folder: Path, size: int = -1) -> Outcomes:
+    """Return the outcomes in the log, or in its first `size` bytes."""
     outcomes = {}
     with suppress(FileNotFoundError), (folder / _LOG).open("rb") as log:
-        for line in log:
+        for line in log.read(size).splitlines():
             # A line that a kill cut short is no JSON, and its cell simply runs again.
             with suppress(ValueError, KeyError, TypeError):
                 outcome = json.loads(line)
                 outcomes[outcome["key"]] = outcome
-    return plan, outcomes
+    return outcomes
 
 
-def begun(folder: str | os.PathLike[str] | None) -> tuple[int, bool]:
-    """Return the format that a study was begun in, and whether its splits ignore copies."""
+def keeps_copies(folder: str | os.PathLike[str] | None) -> bool:
+    """Tell whether a folder holds a study whose splits ignore copies, as they then always will."""
     if folder is None or not Path(folder, _PLAN).exists():
-        return FORMAT_VERSION, False
-    plan = read(Path(folder))[0]
-    return plan.get("begun", plan["version"]), plan.get("keep_copies", True)
+        return False
+    return kept_copies(read(Path(folder))[0])
 
 
 @contextmanager
-def writing(
-    folder: Path, plan: dict[str, Any]
-) -> Iterator[tuple[Outcomes, Callable[[dict[str, Any]], None]]]:
-    """Lock the folder and save the plan; give what is stored, and a function to store more."""
-    folder.mkdir(parents=True, exist_ok=True)
+def holding(folder: Path) -> Iterator[Outcomes]:
+    """Lock the folder for a study, and give every outcome that it has stored."""
     with locked(folder):
+        taken = [name for name in _WRITTEN if (folder / name).exists()]
         if (folder / _PLAN).exists():
-            outcomes = read(folder)[1]
-        elif taken := [name for name in _WRITTEN if (folder / name).exists()]:
+            read(folder)  # Or refuse.
+        elif taken:
             raise FileExistsError(
                 f"{folder} holds no study, and its {taken[0]} would be overwritten; "
                 "choose another folder"
             )
-        else:
-            outcomes = {}
-        with replacing(folder / _PLAN) as path:
-            stamped = {"format": _FORMAT, "version": FORMAT_VERSION, **plan}
-            path.write_text(json.dumps(stamped) + "\n", encoding="utf-8")
-        with naming(folder / _LOG), (folder / _LOG).open("a+b") as log:
-            if log.tell():
-                log.seek(-1, os.SEEK_END)
-                if log.read(1) != b"\n":
-                    log.write(b"\n")  # A torn last line must not spoil the next.
+        yield _outcomes(folder)
 
-        def store(outcome: dict[str, Any]) -> None:
-            with naming(folder / _LOG), (folder / _LOG).open("ab") as log:
-                log.write(json.dumps(outcome).encode() + b"\n")
 
-        yield outcomes, store
+@contextmanager
+def running(folder: Path, plan: dict[str, Any]) -> Iterator[Callable[[dict[str, Any]], None]]:
+    """Give a function that stores an outcome of the plan.
+
+    A finished study keeps its own plan, and its view of the log, until this one has ended.
+    """
+    earlier, outcomes = read(folder) if (folder / _PLAN).exists() else ({"cells": []}, {})
+    if earlier["cells"] and all(cell["key"] in outcomes for cell in earlier["cells"]):
+        _write_plan(folder, {"log_bytes": (folder / _LOG).stat().st_size} | earlier)
+    else:
+        _write_plan(folder, plan)
+    with naming(folder / _LOG), (folder / _LOG).open("a+b") as log:
+        if log.tell():
+            log.seek(-1, os.SEEK_END)
+            if log.read(1) != b"\n":
+                log.write(b"\n")  # A torn last line must not spoil the next.
+
+    def store(outcome: dict[str, Any]) -> None:
+        with naming(folder / _LOG), (folder / _LOG).open("ab") as log:
+            log.write(json.dumps(outcome).encode() + b"\n")
+
+    yield store
+    _write_plan(folder, plan)
+
+
+def _write_plan(folder: Path, plan: dict[str, Any]) -> None:
+    with replacing(folder / _PLAN) as path:
+        stamped = {"format": _FORMAT, "version": FORMAT_VERSION, **plan}
+        path.write_text(json.dumps(stamped) + "\n", encoding="utf-8")

@@ -81,6 +81,7 @@ def read_input(source: Source, parameters: dict[str, Any]) -> tuple[Rows, dict[s
         units = pd.factorize(scored[source.groups])[0] if source.groups in scored else units
         groups, X = X[source.groups], X.drop(columns=source.groups)
         _check_groups(groups, X_test)
+    X, X_test = _without_identifiers(X, X_test)
     if untested := set(y.unique().tolist()) - set(y_test.unique().tolist()) if len(y_test) else ():
         warnings.warn(f"the test rows hold no {listed(sorted(untested))}", stacklevel=1)
 
@@ -127,6 +128,17 @@ def _originals(X: pd.DataFrame, y: pd.Series, source: Source) -> np.ndarray:
     """Find the rows that are copies to a model, which sees no identifier and no group."""
     with warnings.catch_warnings(action="ignore"):  # The fit gives them, for its own rows.
         return data.prepare(X.drop(columns=source.groups or [], errors="ignore"), y).originals
+
+
+def _without_identifiers(X: pd.DataFrame, X_test: pd.DataFrame) -> tuple[pd.DataFrame, ...]:
+    """Empty the columns that the encoder would leave out, so that nothing of them is stored."""
+    X, X_test = X.copy(deep=False), X_test.copy(deep=False)
+    for name, column in list(X.items()):
+        may_name = column.dtype == "category" or data.numbers_subjects(name)
+        if may_name and (warning := data.why_left_out(name, data.value_counts(column))):
+            warnings.warn(warning, stacklevel=1)
+            X[name], X_test[name] = (pd.Categorical([None] * len(t)) for t in (X, X_test))
+    return X, X_test
 
 
 def _check_time(source: Source, X: pd.DataFrame) -> None:

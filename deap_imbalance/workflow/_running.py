@@ -6,16 +6,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from ..register import METHODS
-from ..runs import Rows, RunFolder, Scores, Settings, read_history
+from ..runs import MODEL, Rows, RunFolder, Scores, Settings, read_history
+from ..storage import NotStorableError
 from ..tools import Evolution, History
 from ._input import Source, read_input
-from ._stored import estimator_of
+from ._stored import estimator_of, follow_reading
 from ._summary import report
 
 _SECONDS_BETWEEN_LINES = 5
@@ -79,6 +81,9 @@ def starting(
 ) -> Iterator[tuple[Settings, Rows]]:
     """Read the data, and hold the folder for a new run with the `given` parameters."""
     folder.check_free(overwrite=overwrite)
+    for name in source.name, source.test:
+        if name is not None and folder.owns(Path(name)):
+            raise ValueError(f"the run would replace its own data, {name}; choose another `out=`")
     parameters = METHODS[method].defaults()  # All, so that a later default alters no stored run.
     if (parameters | given).get("max_evaluations"):
         parameters["generations"] = None
@@ -116,10 +121,20 @@ def carry_out(
     if folds:
         last = len(model.history_) - 1 if stopped == "callback" else np.inf
         scores = _cross_validate(folder, settings, rows, last, pool, quiet)
+    follow_reading(model, settings)
     summary = _summary(settings, rows, model, scores) | model._store(folder)
+    summary["model"] = _save(model, folder)
     folder.save_warnings(said)
     folder.save_results(summary, scores, rows, model.history_, model.front_)
     return Outcome(summary, report(summary, settings.parameters, stopped, model), model)
+
+
+def _save(model: Any, folder: RunFolder) -> dict[str, Any]:
+    """Write the model file if the model can have one, and say what came of it."""
+    try:
+        return {"file": MODEL, "training_rows": model._write(folder.path / MODEL)}
+    except NotStorableError as refusal:
+        return {"file": None, "reason": refusal.reason}
 
 
 def _fit(settings: Settings, rows: Rows, **options: Any) -> Any:

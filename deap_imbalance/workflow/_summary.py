@@ -4,6 +4,7 @@ from typing import Any
 
 from ..data import listed
 from ..metrics import METRICS
+from ..models import holding
 
 _SHOWN = (
     *("balanced_accuracy", "g_mean", "roc_auc", "average_precision"),
@@ -65,6 +66,7 @@ def report(
         lines += ["", *_confusion(test["confusion_matrix"], classes)]
     for title, text in model.sections().items():
         lines += ["", title, text]
+    lines += ["", _model_line(summary["model"])]
     return "\n".join(lines)
 
 
@@ -73,6 +75,12 @@ def is_early(summary: dict[str, Any], parameters: dict[str, Any]) -> bool:
     if parameters["generations"] is None:
         return summary["evaluations"] < parameters["max_evaluations"]
     return summary["generation"] < parameters["generations"]
+
+
+def _model_line(model: dict[str, Any]) -> str:
+    if model["file"] is None:
+        return f"There is no model file, because {model['reason']}. The folder still predicts."
+    return f"{model['file']} {holding(model['training_rows'])}."
 
 
 def _data_lines(summary: dict[str, Any]) -> list[str]:

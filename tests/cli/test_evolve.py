@@ -45,7 +45,7 @@ def write_folds(table, folder):
 def test_with_no_arguments_it_runs_reports_and_draws(command):
     said = command("evolve --generations 2")
     folder = Path("results", "yeast-me3-mogasamp")
-    stored = {"run.json", "rows.npz", "checkpoint.npz"}
+    stored = {"run.json", "rows.npz", "checkpoint.npz", "model.npz"}
     assert names(folder) == stored | TABLES | OF_EVOLUTION | OF_THE_TEST
     assert all(path.read_bytes().startswith(b"\x89PNG") for path in folder.glob("*.png"))
     accuracy = json.loads((folder / "metrics.json").read_text())["test"]["balanced_accuracy"]

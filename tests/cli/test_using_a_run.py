@@ -92,7 +92,7 @@ def test_predict_into_a_closed_pipe_is_silent(evolve, start):
 
 
 def test_a_model_that_has_drifted_is_warned_of(evolve, command):
-    evolve()
+    evolve("--set learner=knn")
     assert command("predict run data.csv").err == ""
     with np.load(RUN / "scores.npz") as stored:
         arrays = dict(stored)
@@ -163,6 +163,7 @@ def test_resume_refuses_edited_settings_by_name(evolve, refused):
 )
 def test_a_folder_can_name_only_what_is_built_in(evolve, refused, line, changes, cause):
     evolve()
+    (RUN / "model.npz").unlink()  # With it, predict would ask for no method.
     edit_settings(**changes)
     assert cause in refused(line)
 

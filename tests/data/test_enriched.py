@@ -44,7 +44,7 @@ def test_an_unseen_category_is_neutral_and_a_missing_one_has_its_own_rate():
     y = rng.random(3000) < np.where(X["shop"].isna(), 0.6, np.where(X["shop"] == "shop 7", 0, 0.2))
     encoder = prepare(X, y, enrich=True).schema.encoder
     with pytest.warns(UserWarning, match="not seen in training"):
-        new = pd.DataFrame({"shop": ["shop 7", "SHOP 7", None, *["new"] * 9], "x": 0.5})
+        new = pd.DataFrame({"shop": ["shop 7", "SHOP 7", None, *["new"] * 90], "x": 0.5})
         safe, respelt, missing, unseen, *_ = encoder.transform(new)[:, -1]
     assert safe == respelt < unseen < missing
 

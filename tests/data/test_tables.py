@@ -109,7 +109,7 @@ def test_many_unseen_values_are_warned_of(new, share):
 def test_odd_and_cut_off_categories_are_not_warned_of():
     encoded(["a", "b"] * 50, ["a", "b", "?"] * 10 + ["c"])
     kept = [f"t{n}" for n in range(100)]
-    assert not np.any(encoded(kept * 3 + ["T1"] * 2, ["T1"] * 50))
+    assert not np.any(encoded(kept * 12 + ["T1"] * 5, ["T1"] * 50))
 
 
 @pytest.mark.parametrize("marker", ["?", " ", "NA", "n/a", "null", None])
@@ -121,7 +121,7 @@ def test_numbers_as_text_are_numbers(form, marker):
 
 def test_numbers_with_an_unknown_word_are_warned_of():
     with pytest.warns(UserWarning, match="'c' is read as categories, because 'n.d.' is not a"):
-        encoded([*range(12), "n.d."] * 2, [1])
+        encoded([*range(12), "n.d."] * 5, [1])
 
 
 DAYS = pd.to_datetime(["2024-01-25", "2024-03-02", None])
@@ -161,10 +161,10 @@ def test_rows_as_lists_keep_their_numbers():
 
 
 def test_identifiers_and_long_tails_never_give_a_huge_matrix():
-    rows = range(2000)
+    rows = range(6000)
     X = pd.DataFrame({"patient": [f"p{n}" for n in rows], "town": [f"t{n % 500}" for n in rows]})
     with pytest.warns(UserWarning) as caught:
-        assert TableEncoder().fit_transform(X).shape == (2000, 100)
+        assert TableEncoder().fit_transform(X).shape == (6000, 100)
     assert "'patient' is left out" in str(caught[0].message)
     assert "'town' has 500 categories" in str(caught[1].message)
 

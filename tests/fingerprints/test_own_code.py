@@ -32,7 +32,7 @@ def load(tmp_path, monkeypatch):
         importlib.invalidate_caches()
         importlib.import_module(
             "deap_imbalance.fingerprints._reading"
-        )._package_digest.cache_clear()
+        ).package_digest.cache_clear()
         return importlib.import_module("mine")
 
     yield run

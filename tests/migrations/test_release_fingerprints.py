@@ -6,7 +6,7 @@ import pytest
 from deap import gp
 
 from deap_imbalance import data, toolboxes
-from deap_imbalance.migrations import matches_release, split_options
+from deap_imbalance.migrations import matches_release, upgraded_settings
 
 
 def swapping(places):
@@ -55,4 +55,5 @@ def test_a_closure_over_our_evaluator_goes_on_with_a_warning():
     ],
 )
 def test_an_old_runs_split_is_read_from_its_wording(wording, options):
-    assert split_options(wording) == options
+    stored = {"format": 2, "method": "features", "parameters": {}, "split": wording}
+    assert upgraded_settings(stored)["splitting"] == options

@@ -27,7 +27,8 @@ def cut(threshold, counts=(6, 4)):
     risks = np.array([0.9, 0.8, 0.7, 0.7, 0.5, 0.4, 0.3, 0.2, 0.1, 0.05])
     is_rare = np.array([0, 1, 1, 1, 0, 0, 1, 0, 0, 0])
     probabilities = np.column_stack([1 - risks, risks])
-    return class_weights(probabilities, is_rare, np.array(counts), 1, threshold, None)[0]
+    evidence = {"probabilities": probabilities, "y": is_rare, "counts": np.array(counts)}
+    return class_weights(evidence, 1, threshold, None)[0]
 
 
 def test_worked_targets():

@@ -2,15 +2,12 @@
 
 import json
 import shutil
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from sklearn.model_selection import StratifiedKFold
-from sklearn.pipeline import make_pipeline
 
-from deap_imbalance import EvolvedEnsembleClassifier, study
+from deap_imbalance import study
 from deap_imbalance.cli import main
 
 FORMAT_2 = Path(__file__).with_name("format-2")
@@ -28,16 +25,6 @@ def test_a_study_of_format_1_opens_and_keeps_its_cells(tmp_path):
         again = study.run(["knn", "smote+knn"], ["yeast-me1"], out=folder, metrics=[])
         pd.testing.assert_frame_equal(again.table[columns], written[columns])
     pd.testing.assert_frame_equal(again.intervals("roc_auc").dropna(), ends, atol=1e-4)
-
-
-def test_a_study_of_format_1_goes_on_with_that_formats_ensemble(tmp_path):
-    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "study")
-    small = partial(EvolvedEnsembleClassifier, population_size=3, generations=0)
-    run = partial(study.run, data=["spect"], splits=StratifiedKFold(2), progress=False)
-    study.run(["knn"], ["yeast-me1"], out=folder, metrics=[])  # The plan is now of version 2.
-    continued = run({"ours": make_pipeline(small())}, out=folder)
-    old = run({"ours": make_pipeline(small(edition=1, keep_copies=True))})
-    assert continued.table["roc_auc"].tolist() == old.table["roc_auc"].tolist()
 
 
 def assert_is_the_stored_table(table, name):
@@ -97,3 +84,12 @@ def test_a_rival_added_to_a_study_of_format_2_runs_alone(name, key, rival, cells
     table, ran = run_again(name, file, tmp_path)
     assert [cell["method"] for cell in ran] == [rival] * cells
     assert_is_the_stored_table(table[table["method"] != rival], name)
+
+
+def test_a_column_that_must_grow_is_run_again_whole_and_says_so(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "study")
+    stored = (folder / "cells.jsonl").read_bytes()
+    with pytest.warns(UserWarning, match="'knn' runs again in 10 cell.*another version"):
+        study.run(["knn"], ["yeast-me1", "spect"], out=folder, metrics=[])
+    ran = (folder / "cells.jsonl").read_bytes().removeprefix(stored).splitlines()
+    assert sorted(json.loads(line)["data"] for line in ran) == ["spect"] * 10 + ["yeast-me1"] * 10

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from ...data import TableEncoder, prepare
+from ...data import TableEncoder, encoding_rules, prepare
 from ...models import TableClassifier
 from ._growing import grow
 from ._pruning import collapse, prune
@@ -130,7 +130,8 @@ class _CategoryCoder(TableEncoder):
     """Keeps one column a feature: a category is its code, and a missing or unseen value is NaN."""
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        super().fit_transform(X)
+        with encoding_rules(fewest_rows=1):  # As published, it branches on every value.
+            super().fit_transform(X)
         return self.transform(X)
 
     def transform(self, X: Any) -> np.ndarray:

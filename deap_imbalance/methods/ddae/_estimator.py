@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, Self
 
-from deap.base import Toolbox
 from sklearn.utils import Tags
 
 from ...models import EvolvingClassifier
-from ...tools import Evolution, Objective
+from ...storage import storable
+from ...tools import Objective
 from ...variants import Variant
 from ._plain import DDAEClassifier
 from ._toolbox import block_partitions
 
 
+@storable("ddae")
 @dataclass(eq=False, repr=False)
 class EvolvedDDAEClassifier(EvolvingClassifier):
     """DDAE, with the partition of the negative rows into blocks evolved in place of drawn.
@@ -78,6 +79,6 @@ class EvolvedDDAEClassifier(EvolvingClassifier):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _finish(self, toolbox: Toolbox, evolution: Evolution) -> None:
-        super()._finish(toolbox, evolution)
-        self.weights_ = self.model_.model.weights
+    def _predict_with(self, model: Any) -> Self:
+        self.weights_ = tuple(model.model.weights)
+        return super()._predict_with(model)

@@ -109,7 +109,8 @@ class PartitionEvaluator:
             weights = self._settings.weights(
                 [block.confusion for block, n in zip(blocks, counts, strict=True) for _ in range(n)]
             )
-        return FittedModel(self._schema, BlockVote(blocks, counts, weights, self._schema.positive))
+        vote = BlockVote(blocks, counts, weights, self._schema.positive, len(self._X))
+        return FittedModel(self._schema, vote)
 
     @cached_property
     def _fit_inner(self) -> BlockFitter:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...models.lmnn import learn_map, neighbour_margins, product
+from ...storage import require, require_array, require_indices, storable
 from ._adaptive_weights import Confusion, unstable_confusion
 
 # Added to the negative side, so that a tied vote is negative in the scores too.
@@ -30,6 +31,7 @@ class BlockSettings:
         return self.overall_weights(confusions) if self.adaptive_weights else (1.0, 1.0)
 
 
+@storable("ddae block")
 @dataclass(frozen=True, eq=False)
 class Block:
     """k-NN over one block's rows in its own mapped space."""
@@ -39,6 +41,15 @@ class Block:
     n_positive: int
     n_neighbors: int
     confusion: Confusion  # Of its own unstable rows; all 0 without adaptive weights.
+
+    def check(self, n_features: int) -> None:
+        """Refuse stored arrays that compiled code could read past the end of."""
+        if self.mapping is not None:
+            require_array(self.mapping, float, n_features, None)
+        width = n_features if self.mapping is None else self.mapping.shape[1]
+        require_array(self.points, float, width, None)
+        require(0 < self.n_positive <= self.points.shape[1], "a block has no positive row")
+        require(self.n_neighbors > 0, "a block asks no neighbour")
 
     def votes(self, Z: np.ndarray) -> np.ndarray:
         """Say for each row whether most of its neighbours are positive."""
@@ -79,6 +90,7 @@ class BlockFitter:
         )[0]
 
 
+@storable("ddae vote")
 @dataclass(frozen=True, eq=False)
 class BlockVote:
     """The weighted vote of fitted blocks."""
@@ -87,6 +99,18 @@ class BlockVote:
     copies: Sequence[int]  # How many votes each block casts.
     weights: tuple[float, float]  # Of a negative vote and of a positive one.
     positive: int  # The positive class's column.
+    n_rows: int  # The training rows in all the blocks.
+
+    @property
+    def held_rows(self) -> range:
+        """Neighbours are training rows."""
+        return range(self.n_rows)
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        """Refuse a stored vote that is not whole."""
+        require_indices(self.positive, n_classes)
+        for block in self.blocks:
+            block.check(n_features)
 
     def predict_proba(self, Z: np.ndarray) -> np.ndarray:
         """Return each class's share of the weighted votes, as rows x 2."""

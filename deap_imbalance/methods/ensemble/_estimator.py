@@ -10,11 +10,13 @@ from deap.base import Toolbox
 from ..._checks import check_count
 from ...models import EvolvingClassifier, OperatingPointMixin, Threshold
 from ...runs import Checkpoint
+from ...storage import storable
 from ...tools import Evolution, Objective
 from ...variants import Variant
 from ._toolbox import ensemble_members
 
 
+@storable("ensemble")
 @dataclass(eq=False, repr=False, kw_only=True)
 class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     """An ensemble of SVMs, forests, linear models and boosted trees, whose recipes are evolved.
@@ -37,7 +39,7 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     offspring_size : int, optional
         Children a generation. By default `population_size` on up to 1,000 rows, and down to a
         fifth of it on 5,000. With more than two classes, a row counts once for each.
-    objectives, folds, sample_size, learners, keep_copies, edition
+    objectives, folds, sample_size, learners, keep_rows, keep_copies
         See `deap_imbalance.toolboxes.ensemble_members`.
     population_size, generations, crossover_rate, mutation_rate
     max_evaluations, variant, positive, n_jobs, random_state
@@ -83,13 +85,14 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
     folds: int = 4
     sample_size: int | None = None
     learners: Any = None
+    keep_rows: bool = True
     keep_copies: bool = False
     positive: Any = None
-    edition: int = 2
     n_jobs: int | None = None
     random_state: int | None = None
 
     make_toolbox = staticmethod(ensemble_members)
+    _OF_THE_FIT = "members_", "recipes_", "out_of_fold_probabilities_"
 
     def fit(
         self,
@@ -127,4 +130,4 @@ class EvolvedEnsembleClassifier(OperatingPointMixin, EvolvingClassifier):
         toolbox.rescore(members)
         self._adopt(toolbox, members)
         self.recipes_ = toolbox.describe(members)
-        self.recipes_["weight"] = getattr(self.model_.model, "weights", None)
+        self.recipes_["weight"] = getattr(self.model_, "shares", None)

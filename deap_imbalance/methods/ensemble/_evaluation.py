@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,6 @@ class Evaluator:
     objectives: Objectives
     schema: Schema
     counted: np.ndarray  # Of the user's rows, those with any weight.
-    stacks: bool
 
     def __call__(self, individual: Sequence[Any]) -> Evaluation:
         return self.batch([individual])[0]
@@ -63,30 +63,30 @@ class Evaluator:
         return odds.argmax(axis=2), expit(odds)
 
     def combine(
-        self, individuals: Sequence[Sequence[Any]], threshold: Threshold, cost_ratio: float | None
+        self,
+        individuals: Sequence[Sequence[Any]],
+        threshold: Threshold,
+        cost_ratio: float | None,
+        weigh: Callable[..., np.ndarray] = stacking_weights,
     ) -> FittedModel:
-        """Weigh and calibrate the members out of fold."""
+        """Weigh and calibrate the members out of fold. Those that get no weight are dropped."""
         fitter, judged, y = self.fitter, self.fitter.judged, self.fitter.truth
         members, each_odds = zip(*map(self.fit, individuals), strict=True)
-        odds, shares = np.array(each_odds), np.ones(len(members))
-        if self.stacks:
-            prior = np.array([fitter.learners[learner].standing for learner, *_ in individuals])
-            shares = stacking_weights(odds[:, judged], y[:, None] == fitter.targets, prior)
+        odds = np.array(each_odds)
+        prior = np.array([fitter.learners[learner].standing for learner, *_ in individuals])
+        shares = weigh(odds[:, judged], y[:, None] == fitter.targets, prior)
         out_of_fold = np.average(odds, 0, shares)
         calibration = Calibration.fit(out_of_fold[judged], y, fitter.targets, fitter.counts)
         calibrated = calibration.probabilities(out_of_fold)
-        evidence: dict[str, Any] = {
-            "probabilities": calibrated[judged],
-            "y": y,
-            "counts": fitter.counts,
-        }
-        weights = class_weights(
-            **evidence, positive=self.schema.positive, threshold=threshold, cost_ratio=cost_ratio
-        )
-        model = CalibratedMean(fitter.views, list(members), shares, calibration, weights, evidence)
-        fitted = FittedModel(self.schema, model)
+        evidence = {"probabilities": calibrated[judged], "y": y, "counts": fitter.counts}
+        weights = class_weights(evidence, self.schema.positive, threshold, cost_ratio)
+
+        kept = list(compress(members, shares))
+        views = fitter.views.only({member.scaling for member in kept})
+        model = CalibratedMean(views, kept, shares[shares > 0], calibration, weights, evidence)
+        fitted: Any = FittedModel(self.schema, model)
         rows = np.flatnonzero(self.counted)[fitter.scored]
-        fitted.out_of_fold = len(self.counted), rows, calibrated
+        fitted.out_of_fold, fitted.shares = (len(self.counted), rows, calibrated), shares
         return fitted
 
     def describe(self, individuals: Sequence[Sequence[Any]]) -> pd.DataFrame:

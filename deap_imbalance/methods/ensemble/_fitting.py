@@ -1,6 +1,7 @@
 """Cross-fitting a recipe, so that every row is scored by a model that has not seen it."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from ...models import (
     fit_sigmoid,
     target_classes,
 )
-from ._fold_models import Model
+from ._fold_models import Machine, Model
 from ._model import Member
 from ._recipes import Learner, Recipe
 from ._views import DOUBLED, VIEWS, Lens, Views
@@ -52,7 +53,7 @@ class CrossFitter:
     ) -> None:
         y, positive = training.y, training.schema.positive
         self.X, self.y, self.learners, self.sample_size = training.X, y, learners, sample_size
-        self.views, self._weights, self._seed = Views(self.X), weights, seed
+        self.views, self._weights, self._seed = Views.of(self.X), weights, seed
         self.counts = np.bincount(y, weights)
         self.targets = target_classes(positive, len(self.counts))
         drawn = draw_of_each_class(y, _MOST_SCORED, np.random.default_rng(seed))
@@ -109,7 +110,10 @@ class CrossFitter:
             for fold, (rows, weights) in enumerate(self._samples(target, fold_of, recipe, rng)):
                 seed = [int(rng.integers(2**62))] if learner.seeded else []
                 X = lenses[fold](table.take(rows, axis=0))
-                models[-1].append(model := learner.fit(X, weights, *seed, **settings))
+                model = learner.fit(X, weights, *seed, **settings)
+                if isinstance(model, Machine):
+                    model = replace(model, rows=rows[model.rows])
+                models[-1].append(model)
                 line[tested[fold]] = model.scores(held_out[fold])
             sigmoid[:] = fit_sigmoid(line[self.judged], self.truth == target, 0.5)
         return Member(scaling, lenses, models, sigmoids), scores.T * sigmoids[:, 0] + sigmoids[:, 1]

@@ -12,8 +12,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
-from ...models import grow, seeded, vote
+from ...models import check_trees, grow, own_learner, seeded, vote
 from ...models.svm import NO_KERNEL, add_decisions, solve, solver_cache
+from ...storage import NotStorableError, require_array, storable
 
 _TREES = 8
 # Fifty times libsvm's: averaging many members hides far larger errors than this leaves.
@@ -31,18 +32,43 @@ class Model(Protocol):
         """Return a score for each row, higher for the target class."""
 
 
+@storable("ensemble svm")
+@dataclass(frozen=True, eq=False)
 class Machine:
     """An SVM, with the Laplace kernel or else the RBF."""
 
-    def __init__(self, X: np.ndarray, weights: np.ndarray, laplace: bool, C: float, gamma: float):
-        self.kernel = np.float32(gamma), laplace
-        rows, fitted = np.arange(len(X)), np.empty(len(X))
-        cache = solver_cache(len(X), _SOLVER_CACHE)
-        self.intercept = solve(
-            X, NO_KERNEL, *self.kernel, _TOLERANCE, rows, C * weights, cache, fitted
-        )
-        (supports,) = fitted.nonzero()
-        self.points, self.weights = X.take(supports, axis=0), fitted[supports]
+    points: np.ndarray
+    weights: np.ndarray
+    intercept: float
+    gamma: float
+    laplace: bool
+    rows: np.ndarray  # Where each point was among the training rows.
+
+    @classmethod
+    def fitted(
+        cls, X: np.ndarray, weights: np.ndarray, laplace: bool, C: float, gamma: float
+    ) -> Self:
+        """Fit one."""
+        rows, solved = np.arange(len(X)), np.empty(len(X))
+        cache, kernel = solver_cache(len(X), _SOLVER_CACHE), (np.float32(gamma), laplace)
+        intercept = solve(X, NO_KERNEL, *kernel, _TOLERANCE, rows, C * weights, cache, solved)
+        (supports,) = solved.nonzero()
+        return cls(X.take(supports, axis=0), solved[supports], intercept, gamma, laplace, supports)
+
+    @property
+    def kernel(self) -> tuple[np.float32, bool]:
+        """The kernel, as compiled code takes it."""
+        return np.float32(self.gamma), self.laplace
+
+    @property
+    def held_rows(self) -> list[int]:
+        """The training rows that are support vectors."""
+        return self.rows.tolist()
+
+    def check(self, n_features: int) -> None:
+        """Refuse stored arrays that compiled code could read past the end of."""
+        require_array(self.points, np.float32, len(self.rows), n_features)
+        require_array(self.weights, float, len(self.rows))
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Return the decision values."""
@@ -52,6 +78,7 @@ class Machine:
         return sums[0] + self.intercept
 
 
+@storable("ensemble forest")
 @dataclass(frozen=True, eq=False)
 class Forest:
     """Trees, laid out as `grow` does."""
@@ -74,6 +101,10 @@ class Forest:
         size = grow(columns, weights, _TREES, max_features, min_samples_split, state, *room)
         return cls(_TREES, [array[:size].copy() for array in room])
 
+    def check(self, n_features: int) -> None:
+        """Refuse stored arrays that compiled code could read past the end of."""
+        check_trees(n_features, self.trees, *self.nodes)
+
     def scores(self, X: np.ndarray) -> np.ndarray:
         """Return the trees' mean vote."""
         votes = np.empty(len(X))
@@ -81,10 +112,14 @@ class Forest:
         return votes
 
 
+@storable("ensemble linear")
 @dataclass(frozen=True, eq=False)
 class _Linear:
     coefficients: np.ndarray
     intercept: float
+
+    def check(self, n_features: int) -> None:
+        require_array(self.coefficients, np.float32, n_features)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         # Not by BLAS, whose last bits depend on its threads.
@@ -107,6 +142,10 @@ def fit_linear(X: np.ndarray, weights: np.ndarray, C: float) -> Model:
 @dataclass(frozen=True, eq=False)
 class _Classifier:
     fitted: Any
+
+    @property
+    def refusal(self) -> NotStorableError:
+        return own_learner(self.fitted)
 
     def scores(self, X: np.ndarray) -> np.ndarray:
         if not len(X):

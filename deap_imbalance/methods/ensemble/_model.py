@@ -1,6 +1,6 @@
 """The evolved ensemble's model: fitted recipes, and their weighted and calibrated mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,9 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit
 
-from ...models import CalibratedModel, Calibration
+from ...models import CalibratedModel, Calibration, least_evidence
 from ...models.svm import add_decisions, rough_sums
+from ...storage import require, require_array, storable
 from ._fold_models import Machine, Model
 from ._views import Lens, Views
 
@@ -22,6 +23,7 @@ _NEGLIGIBLE = 0.5
 _MOST_REMOTE = 32
 
 
+@storable("ensemble member")
 @dataclass(frozen=True, eq=False)
 class Member:
     """For each target class, one model a fold and a sigmoid."""
@@ -30,6 +32,16 @@ class Member:
     lenses: list[Lens]  # Each fold's features.
     models: list[list[Model]]
     sigmoids: np.ndarray  # Targets x (slope, intercept).
+
+    def check(self, n_features: int, n_targets: int) -> None:
+        """Refuse a stored member whose models do not fit their lenses, or its scaling's width."""
+        require_array(self.sigmoids, float, n_targets, 2)
+        require(len(self.models) == n_targets, "a member lacks a class")
+        folds: Any
+        for folds in self.models:
+            for model, lens in zip(folds, self.lenses, strict=True):
+                lens.check(n_features)
+                model.check(len(lens.features))
 
     def log_odds(self, scaled: np.ndarray) -> np.ndarray:
         """Return rows x targets of log-odds, were each target half of the rows."""
@@ -92,6 +104,7 @@ def stacking_weights(odds: np.ndarray, truth: np.ndarray, prior: np.ndarray) -> 
     return weights / weights.sum() if weights.any() else prior
 
 
+@storable("ensemble mean")
 @dataclass(frozen=True, eq=False)
 class CalibratedMean(CalibratedModel):
     """The weighted mean of the members' log-odds."""
@@ -103,7 +116,24 @@ class CalibratedMean(CalibratedModel):
     class_weights: np.ndarray
     evidence: dict[str, np.ndarray]  # What other weights can be chosen from.
 
+    @cached_property
+    def features_used(self) -> Any:
+        """The features that some member sees. Whitening mixes them all."""
+        if "whitened" in self.views.arrays:
+            return slice(None)
+        return np.concatenate([lens.features for each in self.members for lens in each.lenses])
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        super().check(n_features, n_classes)
+        require_array(self.weights, float, len(self.members))
+        for member in self.members:
+            width = self.views.apply(member.scaling, np.zeros((1, n_features))).shape[1]
+            member.check(width, len(self.calibration.targets))
+
+    def _to_data(self) -> dict[str, Any]:
+        data = {each.name: getattr(self, each.name) for each in fields(self)}
+        # Past two classes the aims are means over all, so any class will do as the positive one.
+        return data | {"evidence": least_evidence(self.evidence, self.calibration.targets[0])}
+
     def totals(self, Z: np.ndarray) -> np.ndarray:
-        (used,) = self.weights.nonzero()
-        odds = self.views.log_odds([self.members[number] for number in used], Z)
-        return np.average(odds, 0, self.weights[used])
+        return np.average(self.views.log_odds(self.members, Z), 0, self.weights)

@@ -9,6 +9,7 @@ from ...data import TrainingSet
 from ._views import DOUBLED, SCALINGS, VIEWS
 
 _CHANCES = {"rbf": 0.3, "laplace": 0.4, "trees": 0.2, "linear": 0.05, "boosted": 0.02}
+_CHANCES_WITHOUT_ROWS = {name: _CHANCES[name] for name in ("trees", "linear", "boosted")}
 _OWN_CHANCE = 0.15
 # A table of this many features has the views that go by relevance, unless even its rarest class
 # has this many rows for each. The doubled view needs as many rows in all.
@@ -38,30 +39,40 @@ _PORTFOLIO = [
 ]
 
 
-def gene_choices(training: TrainingSet, own: Collection[str]) -> dict[str, Any]:
+def gene_choices(training: TrainingSet, own: Collection[str], *, keep_rows: bool) -> dict[str, Any]:
     """Return the operators' ``learners`` and ``views``, given the user's `own` learners."""
     rows, width = training.X.shape
     views = [*SCALINGS, DOUBLED] if rows >= _ROWS_PER_FEATURE * width else [*SCALINGS]
     if width >= _WIDE and np.bincount(training.y).min() < _ROWS_PER_FEATURE * width:
         views += [n for n, view in VIEWS.items() if view.weighted or (view.kept or width) < width]
-    return {"learners": _CHANCES | dict.fromkeys(own, _OWN_CHANCE), "views": views}
+    learners = _CHANCES
+    if not keep_rows:
+        learners = _CHANCES_WITHOUT_ROWS
+        views = [name for name in views if VIEWS[name].scaling != "ranks"]
+    return {"learners": learners | dict.fromkeys(own, _OWN_CHANCE), "views": views}
 
 
 def portfolio(
     container: Callable[[list[Any]], Any],
     width: int,
-    views: Sequence[str],
     own: Sequence[str],
     boosted: int,
     seed: int,
+    learners: Collection[str],
+    views: Collection[str],
 ) -> list[Any]:
     """Return a recipe for each of the user's learners, and then ours that suit the table.
 
     At most `boosted` of them are boosted.
     """
-    ours = [recipe for recipe in _PORTFOLIO if recipe[1] in views]
+    ours = []
+    for learner, view, *settings in _PORTFOLIO:
+        if "ranks" not in views:
+            view = view.replace("ranks", "standard")
+        if learner in learners and view in views:
+            ours.append((learner, view, *settings))
     too_many = [recipe for recipe in ours if recipe[0] == "boosted"][boosted:]
-    recipes = [(name, "standard", 16, 0.5, 0.5) for name in own]
+    recipes: list[Any] = [(name, "standard", 16, 0.5, 0.5) for name in own]
     recipes += [recipe for recipe in ours if recipe not in too_many]
     seeds = np.random.default_rng(seed).integers(2**31, size=len(recipes)).tolist()
     return [container([*each, s, *[True] * width]) for each, s in zip(recipes, seeds, strict=True)]

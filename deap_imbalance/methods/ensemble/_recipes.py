@@ -65,8 +65,8 @@ def _boosted(capacity: float, locality: float, width: int) -> dict[str, Any]:
 
 
 LEARNERS = {
-    "rbf": Learner(partial(Machine, laplace=False), _rbf, samples=True, seeded=False),
-    "laplace": Learner(partial(Machine, laplace=True), _laplace, samples=True, seeded=False),
+    "rbf": Learner(partial(Machine.fitted, laplace=False), _rbf, samples=True, seeded=False),
+    "laplace": Learner(partial(Machine.fitted, laplace=True), _laplace, samples=True, seeded=False),
     "trees": Learner(Forest.grown, _trees, samples=True),
     "linear": Learner(fit_linear, _linear, seeded=False),
     "boosted": Learner(boost, _boosted, standing=5.0),

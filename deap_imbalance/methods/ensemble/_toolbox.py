@@ -45,11 +45,11 @@ def ensemble_members(
     learners: Any = None,
     threshold: Threshold = "balanced_accuracy",
     cost_ratio: float | None = None,
+    keep_rows: bool = True,
     keep_copies: bool = False,
     groups: Any = None,
     sample_weight: Any = None,
     positive: Any = None,
-    edition: int = 2,
     container: Container | None = None,
     random_state: int | None = 0,
 ) -> Toolbox:
@@ -74,9 +74,9 @@ def ensemble_members(
         As for `deap_imbalance.EvolvedEnsembleClassifier`.
     sample_weight : array-like of shape (rows,), optional
         How much each row counts, relative to the others, in fitting, scoring and the threshold.
-    edition : {1, 2}, default=2
-        1 is the method of run folders in format 1: SVMs and forests on the plainly encoded table,
-        with equal weights.
+    keep_rows : bool, default=True
+        If False, no member is an SVM, whose support vectors are training rows, and none ranks a
+        value among those of training. The model then holds no row, and can be shared.
     random_state : int, default=0
         Deals the groups, and draws the rows on which a large table is scored.
 
@@ -98,22 +98,18 @@ def ensemble_members(
     True
     """
     check_count("folds", folds, 2)
-    if edition not in (1, 2):
-        raise ValueError(f"edition must be 1 or 2, not {edition!r}")
-    weights, is_current, seed = None, edition == 2, as_seed(random_state)
+    weights, seed = None, as_seed(random_state)
     if sample_weight is not None:
         weights = _checked_weights(sample_weight, X, y, groups)
         if not (counted := weights > 0).all():
             X, y, groups = (e if e is None else _safe_indexing(e, counted) for e in (X, y, groups))
         weights = weights[counted] / weights[counted].mean()
-    training = prepare(
-        X, y, positive=positive, groups=groups, keep_copies=keep_copies, enrich=is_current
-    )
+    training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies, enrich=True)
     rows, width = training.X.shape
     schema, own = training.schema, own_learners(learners, weighted=weights is not None)
     check_threshold(threshold, cost_ratio, len(schema.classes))
     if sample_size is None:
-        each = 2 * rows / len(schema.classes) if is_current else 0
+        each = 2 * rows / len(schema.classes)
         sample_size = int(np.clip(16 * each**0.5, _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
     check_count("sample_size", sample_size, 2)
 
@@ -122,11 +118,11 @@ def ensemble_members(
     )
     scoring = Objectives(objectives, fitter.truth, positive=schema.positive)
     counted = np.ones(rows, bool) if weights is None else counted
-    evaluator = Evaluator(fitter, scoring, schema, counted, stacks=is_current)
+    evaluator = Evaluator(fitter, scoring, schema, counted)
     container = individual_maker(container, scoring.weights)
-    choices = gene_choices(training, own) if is_current else {}
+    choices = gene_choices(training, own, keep_rows=keep_rows)
     inputs = {"objectives": objectives, "folds": folds, "sample_size": sample_size, "seed": seed}
-    inputs |= {"learners": learners, "sample_weight": weights, "edition": edition}
+    inputs |= {"learners": learners, "sample_weight": weights, "keep_rows": keep_rows}
     toolbox = new_toolbox(
         individual=partial(initRecipe, container, width, **choices),
         decode=container,
@@ -145,13 +141,10 @@ def ensemble_members(
     toolbox.register("combine", evaluator.combine, threshold=threshold, cost_ratio=cost_ratio)
     toolbox.register("describe", evaluator.describe)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
-    if is_current:
-        boosted = _BOOSTED_FITS // len(fitter.targets)
-        toolbox.register("screen", ration_boosting, first=min(boosted, 3))
-        toolbox.register(
-            "portfolio", portfolio, container, width, choices["views"], list(own), boosted, seed
-        )
-        toolbox.loop_defaults["lambda_"] = partial(_children, rows * len(fitter.targets))
+    boosted = _BOOSTED_FITS // len(fitter.targets)
+    toolbox.register("screen", ration_boosting, first=min(boosted, 3))
+    toolbox.register("portfolio", portfolio, container, width, list(own), boosted, seed, **choices)
+    toolbox.loop_defaults["lambda_"] = partial(_children, rows * len(fitter.targets))
     return toolbox
 
 

@@ -11,8 +11,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._checks import check_count
-from ...models import SizedClassifier, at_most, copy_input_attributes
+from ...models import SizedClassifier, at_most
 from ...runs import RunFolder
+from ...storage import storable
 from ...tools import Evolution
 from ...variants import Variant
 from ._toolbox import feature_subsets
@@ -20,6 +21,7 @@ from ._toolbox import feature_subsets
 _NEARLY = 0.99
 
 
+@storable("features")
 @dataclass(eq=False, repr=False)
 class EvolvedFeatureSelector(SelectorMixin, SizedClassifier):
     """Selects a few of the original columns, and classifies with them.
@@ -109,6 +111,18 @@ class EvolvedFeatureSelector(SelectorMixin, SizedClassifier):
         title = "Selected columns, and how often a search without some rows also chose each"
         return {title: "\n".join(f"  {f:4.0%}  {name}" for name, f in self.stability_.items())}
 
+    def _to_data(self) -> dict[str, Any]:
+        front = {"front": self.front_.to_dict("list"), "searches": self.searches_}
+        return super()._to_data() | front | {"models": self._models, "size": self.size_}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = super()._from_data(data)
+        self._models, self.searches_ = data["models"], data["searches"]
+        self.front_ = pd.DataFrame(data["front"]).rename_axis("individual")
+        self.evaluations_ = self.searches_["evaluations"]
+        return self._use(data["size"])
+
     def _store(self, folder: RunFolder) -> dict[str, Any]:
         selection = {
             "size": self.size_,
@@ -146,9 +160,8 @@ class EvolvedFeatureSelector(SelectorMixin, SizedClassifier):
 
     def _use(self, size: int) -> Self:
         subset = at_most(self.searches_["all"], size)
-        self.model_ = self._models[self.searches_["all"].index(subset)]
-        self.size_, self.classes_ = len(subset), self.model_.classes_
-        copy_input_attributes(self.model_, self)
+        self._predict_with(self._models[self.searches_["all"].index(subset)])
+        self.size_ = len(subset)
         chosen = [np.isin(subset, at_most(front, self.size_)) for front in self.searches_["folds"]]
         names = self.get_feature_names_out()
         self.stability_ = pd.Series(np.mean(chosen, axis=0), names, name="stability")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, Self
 
@@ -16,9 +16,11 @@ from ...models import (
     class_probabilities,
     draw_of_each_class,
     explained_variance,
+    own_learner,
     seeded,
     split_counts,
 )
+from ...storage import NotStorableError
 from ._ridge import Labels, Ridge, ranks
 
 _TREES = 300
@@ -66,7 +68,7 @@ class Rows:
         X, scores = self.values[used].T, np.empty((self.n_classes, len(self.y)))
         for held in self.folds(self.cv):
             fitted = self._fit_estimator(X[~held], self.y[~held])
-            scores[:, held] = _estimator_scores(fitted, self.n_classes, slice(None), X[held])
+            scores[:, held] = _EstimatorScorer(slice(None), fitted, self.n_classes)(X[held])
         return scores
 
     def merit(self, subset: Sequence[int]) -> float:
@@ -77,10 +79,8 @@ class Rows:
         """Fit the learner to these columns."""
         values = self.values[used := self._used(subset)]
         if self.estimator is None:
-            ridge = Ridge(ranks(values, values), self.labels)
-            return partial(_ridge_scores, ridge, values, used)
-        fitted = self._fit_estimator(values.T, self.y)
-        return partial(_estimator_scores, fitted, self.n_classes, used)
+            return Ridge(ranks(values, values), self.labels).scorer(used, values)
+        return _EstimatorScorer(used, self._fit_estimator(values.T, self.y), self.n_classes)
 
     def relevance(self) -> np.ndarray:
         """Return 2 x columns: the variance that classes explain, and the splits in random trees."""
@@ -114,15 +114,21 @@ def training_rows(training: TrainingSet, estimator: Any, cv: int, seed: int) -> 
     )
 
 
-def _ridge_scores(ridge: Ridge, known: np.ndarray, used: list[int], Z: np.ndarray) -> np.ndarray:
-    return ridge.scores(ranks(known, Z[:, used].T))
+@dataclass(frozen=True, eq=False)
+class _EstimatorScorer:
+    features: Any
+    fitted: Any
+    n_classes: int
 
+    def __call__(self, Z: np.ndarray) -> np.ndarray:
+        scores = np.zeros((self.n_classes, len(Z)))
+        if self.fitted is not None:  # A fold within a fold can lose all of a very rare class.
+            scores[self.fitted.classes_] = class_probabilities(self.fitted, Z[:, self.features]).T
+        return scores
 
-def _estimator_scores(fitted: Any, n_classes: int, used: Any, Z: np.ndarray) -> np.ndarray:
-    scores = np.zeros((n_classes, len(Z)))
-    if fitted is not None:  # A fold within a fold can lose all of a very rare class.
-        scores[fitted.classes_] = class_probabilities(fitted, Z[:, used]).T
-    return scores
+    @property
+    def refusal(self) -> NotStorableError:
+        return own_learner(self.fitted)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,8 @@ from ...models import (
     class_weights,
     target_classes,
 )
-from ._evaluation import Rows, Scorer
+from ...storage import require_indices, storable
+from ._evaluation import Rows
 from ._ridge import Labels
 
 Front = list[list[int]]
@@ -27,13 +28,23 @@ Front = list[list[int]]
 _SCORES = ["merit", "roc_auc", "average_precision"]
 
 
+@storable("features subset")
 @dataclass(frozen=True, eq=False)
 class SubsetModel(CalibratedModel):
     """A learner on some columns."""
 
-    scorer: Scorer
+    scorer: Any  # As `Rows.fit` returns it.
     calibration: Calibration
     class_weights: np.ndarray
+
+    @property
+    def features_used(self) -> list[int]:
+        """Those of the selected columns."""
+        return self.scorer.features
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        super().check(n_features, n_classes)
+        require_indices(self.scorer.features, n_features)
 
     def totals(self, Z: np.ndarray) -> np.ndarray:
         return self.scorer(Z)[self.calibration.targets].T
@@ -100,6 +111,6 @@ class Subsets:
     def _model(self, subset: Sequence[int], scores: np.ndarray) -> FittedModel:
         y, counts, scores = self._rows.y, self._counts, scores[self._targets].T
         calibration = Calibration.fit(scores, y, self._targets, counts)
-        probabilities = calibration.probabilities(scores)
-        weights = class_weights(probabilities, y, counts, self.schema.positive, *self._aim)
+        evidence = {"probabilities": calibration.probabilities(scores), "y": y, "counts": counts}
+        weights = class_weights(evidence, self.schema.positive, *self._aim)
         return FittedModel(self.schema, SubsetModel(self._rows.fit(subset), calibration, weights))

@@ -4,8 +4,12 @@ It sees interactions as an RBF SVM does, and one fit gives every row's leave-one
 Tables are features x rows here, and scores classes x rows.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.linalg import lapack
+
+from ...storage import storable
 
 _LANDMARKS = 32
 _BALANCE = 0.6  # At 1 the classes would weigh the same, which costs precision.
@@ -64,9 +68,11 @@ class Ridge:
         self._whitened, self._labels = self._whitening @ basis, labels
         self._coefficients = labels.targets @ self._whitened.T
 
-    def scores(self, ranked: np.ndarray) -> np.ndarray:
-        """Return the scores of new rows."""
-        return self._coefficients @ self._whitening @ np.exp(self._exponents @ _lifted(ranked))
+    def scorer(self, features: list[int], values: np.ndarray) -> "RidgeScorer":
+        """Return what scores new rows, given the training `values` of these features."""
+        weights = self._coefficients @ self._whitening
+        landmarks = self._labels.landmarks.tolist()
+        return RidgeScorer(features, np.sort(values), self._exponents, weights, landmarks)
 
     def left_out(self, folds: list[np.ndarray] | None) -> np.ndarray:
         """Return each row's score from a fit without its fold; by default, without itself."""
@@ -78,6 +84,22 @@ class Ridge:
             rest = np.eye(len(own)) - own @ own.T
             residuals[:, held] += np.linalg.solve(rest, own @ residuals[:, held].T).T @ own
         return (self._labels.targets - residuals) / self._labels.roots
+
+
+@storable("features ridge")
+@dataclass(frozen=True, eq=False)
+class RidgeScorer:
+    """From encoded rows, with all their features, to classes x rows of scores."""
+
+    features: list[int]
+    known: np.ndarray  # Each feature's training values, sorted on their own and so no longer rows.
+    exponents: np.ndarray
+    weights: np.ndarray
+    held_rows: list[int]  # The landmarks, whose ranks are in the exponents.
+
+    def __call__(self, Z: np.ndarray) -> np.ndarray:
+        ranked = ranks(self.known, Z[:, self.features].T)
+        return self.weights @ np.exp(self.exponents @ _lifted(ranked))
 
 
 def _lifted(ranked: np.ndarray) -> np.ndarray:

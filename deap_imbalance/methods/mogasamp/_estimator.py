@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ...models import EvolvingClassifier, EvolvingEstimator
+from ...storage import storable
 from ...tools import Objective
 from ...variants import Variant
 from ._toolbox import balanced_samples
@@ -41,6 +42,7 @@ class _MOGASamp(EvolvingEstimator):
         return super()._loop_options() | {"target": self.target}
 
 
+@storable("mogasamp")
 class MOGASampClassifier(_MOGASamp, EvolvingClassifier):
     """An ensemble of classifiers on evolved balanced samples (Fernandes, de Carvalho and Coelho).
 
@@ -95,7 +97,7 @@ class MOGASampClassifier(_MOGASamp, EvolvingClassifier):
     def predict_members(self, X: Any) -> np.ndarray:
         """Return members x rows of labels: each voter's own predictions."""
         check_is_fitted(self, "model_")
-        encoded = self.model_.schema.encoder.transform(X)
+        encoded = self.model_.schema.encoder.transform(self.model_._aligned(X))
         return self.classes_[
             self.model_.model.committee.outputs(encoded, probabilities=False).predicted
         ]

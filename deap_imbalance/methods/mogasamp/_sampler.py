@@ -9,6 +9,7 @@ from deap.base import Toolbox
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import validate_data
 
+from ...storage import NotStorableError
 from ...tools import Evolution
 from ._estimator import _MOGASamp
 
@@ -46,6 +47,9 @@ class MOGASampSampler(_MOGASamp):
             if other.requests["groups"] is None:
                 other.add_request(param="groups", alias=asked.requests["groups"])
         return routing
+
+    def _write(self, path: Any) -> int:
+        raise NotStorableError("a sampler predicts nothing; keep its sample_indices_ instead")
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:
         toolbox = super()._toolbox(X, y, groups, seed)

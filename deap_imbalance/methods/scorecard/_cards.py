@@ -48,7 +48,7 @@ class Cards:
         self._sample = sample
         self._columns = self.schema.encoder.read(X).iloc[sample]
         booleans = [i for i, dtype in enumerate(getattr(X, "dtypes", ())) if dtype.kind == "b"]
-        conditions, y = Conditions(self._columns, booleans), training.y[sample]
+        conditions, y = Conditions(self._columns, self.schema.encoder, booleans), training.y[sample]
         targets = target_classes(self.schema.positive, len(self._counts))
         weights = np.maximum(self._counts / _MOST_ROWS, 1)
         self._scored = BinnedRows(conditions, conditions.bins(self._columns), y, weights, targets)
@@ -125,8 +125,8 @@ class Cards:
         table = np.column_stack([card.predict_proba(self._columns), y])
         table, repeats = np.unique(table, axis=0, return_counts=True)
         risks, y = table[:, :-1], table[:, -1].astype(int)
-        weights = class_weights(risks, y, counts, self.schema.positive, *self._aim, repeats)
         evidence = {"probabilities": risks, "y": y, "counts": counts, "repeats": repeats}
+        weights = class_weights(evidence, self.schema.positive, *self._aim)
         finished = Scorecard(self.schema, replace(card, class_weights=weights, evidence=evidence))
         finished.out_of_fold = counts.sum(), self._sample, calibration.probabilities(odds)
         return finished

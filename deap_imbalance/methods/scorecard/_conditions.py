@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...data import TableEncoder
 from ._model import Condition
 
 # Quantiles that lie closer together in the tails, where a rare class often is.
@@ -30,15 +31,20 @@ class Conditions:
         Rising numbers: one for the tests of a column's values, and one for its missing values.
     """
 
-    def __init__(self, columns: pd.DataFrame, booleans: Container[int] = ()) -> None:
+    def __init__(
+        self, columns: pd.DataFrame, encoder: TableEncoder, booleans: Container[int] = ()
+    ) -> None:
         self.all: list[Condition] = []
         self._levels: dict[Any, list[Any]] = {}  # A column's thresholds, or its categories.
         ranges = []
+        column: Any
         for line, (column, cells) in enumerate(columns.items()):
-            is_category = cells.dtype == object
-            levels = _categories(cells) if is_category else _thresholds(cells.dropna().to_numpy())
-            self._levels[column] = levels
-            tests = _category_tests(cells, levels) if is_category else _order_tests(cells, levels)
+            if cells.dtype == object:
+                self._levels[column] = _categories(cells, encoder.named_values(column))
+                tests = _category_tests(cells, self._levels[column])
+            else:
+                self._levels[column] = _thresholds(cells.dropna().to_numpy())
+                tests = _order_tests(cells, self._levels[column])
             if column in booleans:
                 tests = [(test[0], bool(test[1]), test[2], test[3]) for test in tests]
             if 0 < cells.isna().sum() < len(cells):
@@ -64,16 +70,17 @@ class Conditions:
         return bins
 
 
-def _categories(cells: pd.Series) -> list[Any]:
-    return sorted(cells.value_counts().index[:100].tolist(), key=str)
+def _categories(cells: pd.Series, named: list[Any]) -> list[Any]:
+    commonest = cells[cells.isin(named)].value_counts().index[:100]
+    return sorted(commonest.tolist(), key=str)
 
 
 def _category_tests(cells: pd.Series, categories: list[Any]) -> list[tuple[str, Any, int, int]]:
-    if len(categories) == 2 and not cells.hasnans:
+    if len(categories) == 2 and cells.isin(categories).all():
         return [("is", value, code, 0) for code, value in enumerate(categories)]
     return [
         test
-        for code, value in enumerate(categories if len(categories) > 1 else [])
+        for code, value in enumerate(categories if cells.nunique() > 1 else [])
         for test in [("is", value, code, 0), ("is not", value, code + 1, _OTHER)]
     ]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,16 +12,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._checks import check_count
 from ...data import Schema, TableEncoder
-from ...models import OperatingPointMixin, SizedClassifier, Threshold, copy_input_attributes
+from ...models import (
+    OperatingPointMixin,
+    SizedClassifier,
+    Threshold,
+    as_json,
+    plain_parameters,
+    set_known_parameters,
+)
 from ...runs import RunFolder, read_history
+from ...storage import NewerFormatError, storable
 from ...tools import Evolution
 from ...variants import Variant
-from ._model import Card, Scorecard
+from ._model import Scorecard
 from ._toolbox import scorecards
 
-_FORMAT = 1
+_FORMAT = 2
 
 
+@storable("scorecard")
 @dataclass(eq=False, repr=False)
 class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
     """A few rules with whole points, and a table from their total to a risk.
@@ -116,8 +125,9 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
         return {
             "format": _FORMAT,
             "size": self.size_,
-            "threshold": self.threshold,
-            "cost_ratio": self.cost_ratio,
+            "threshold": as_json(self.threshold),
+            "cost_ratio": as_json(self.cost_ratio),
+            "class_weights": self.model_.model.class_weights.tolist(),
             "classes": schema.classes.tolist(),
             "rarity": list(schema.rarity),
             "columns": schema.encoder.to_dict(),
@@ -129,13 +139,23 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """Return a classifier that predicts, picks and prints as the one that gave `to_dict`."""
         if stored["format"] > _FORMAT:
-            raise ValueError(f"the card has format {stored['format']}; upgrade deap_imbalance")
-        encoder, classes = TableEncoder.from_dict(stored["columns"]), np.array(stored["classes"])
-        schema = Schema(encoder, classes, tuple(stored["rarity"]))
+            raise NewerFormatError(
+                f"the card has format {stored['format']}; upgrade deap_imbalance"
+            )
+        tests = [test for card in stored["cards"] for rule in card["rules"] for test in rule]
+        booleans = [test["column"] for test in tests if isinstance(test["value"], bool)]
+        encoder = TableEncoder.from_dict({"booleans": booleans} | stored["columns"])
+        schema = Schema._from_data({**stored, "encoder": encoder})
         self = cls(threshold=stored["threshold"], cost_ratio=stored["cost_ratio"])
-        self._cards = [Scorecard(schema, Card.from_dict(card)) for card in stored["cards"]]
+        self._cards = [Scorecard._from_data({"schema": schema, "card": c}) for c in stored["cards"]]
         self.front_ = pd.DataFrame(stored["front"]).rename_axis("individual")
-        return self._use(next(each for each in self._cards if each.model.size == stored["size"]))
+        card = {each.model.size: each for each in self._cards}[stored["size"]]
+        if "class_weights" not in stored:
+            return self._use(card)
+        # As they were, and not as today's rule would choose them.
+        aimed = replace(card.model, class_weights=np.array(stored["class_weights"], float))
+        aimed.check(card.n_features_in_, len(schema.classes))
+        return self._predict_with(Scorecard(schema, aimed))
 
     def sections(self) -> dict[str, str]:
         """Return the card, under a title."""
@@ -143,6 +163,14 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
 
     def _front_texts(self) -> list[str]:
         return [self.pick(int(size)).to_text() for _, size in self.history_[-1].front]
+
+    def _to_data(self) -> dict[str, Any]:
+        self.model_.schema.encoder.check_nameless()
+        return self.to_dict() | {"parameters": plain_parameters(self)}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        return set_known_parameters(cls.from_dict(data), data.get("parameters", {}))
 
     def _store(self, folder: RunFolder) -> dict[str, Any]:
         folder.save_json("scorecard.json", self.to_dict())
@@ -165,6 +193,8 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
         self._use(self._cards[r2.argmax()])
 
     def _use(self, card: Scorecard) -> Self:
-        self.model_, self.size_, self.classes_ = self._aimed(card), card.model.size, card.classes_
-        copy_input_attributes(card, self)
-        return self
+        return self._predict_with(self._aimed(card))
+
+    def _predict_with(self, model: Any) -> Self:
+        self.size_ = model.model.size
+        return super()._predict_with(model)

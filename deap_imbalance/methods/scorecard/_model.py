@@ -2,9 +2,10 @@
 
 import json
 import operator
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial, reduce
 from itertools import groupby
 from typing import Any, NamedTuple, Self
 
@@ -12,8 +13,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ...models import CalibratedModel, Calibration, FittedModel
+from ...models import CalibratedModel, Calibration, FittedModel, least_evidence
+from ...storage import require, require_array, require_indices, storable
 
+_SQL_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _ARRAYS = ("points", "sigmoids", "class_weights")
 _OPERATORS = {">=": operator.ge, "<": operator.lt, "is": operator.eq, "is not": operator.ne}
 # The table of risks starts a new line at each of these, and at the threshold.
@@ -39,9 +42,13 @@ class Condition(NamedTuple):
         value = value if self.operator.startswith("is") else value.strip('"')
         return f"{name if name.isprintable() else repr(name)} {self.operator} {value}"
 
-    def to_sql(self, name: str) -> str:
-        """Return the condition for SQLite."""
+    def to_sql(self, name: str, missing: Sequence[str] = ()) -> str:
+        """Return the condition for SQLite, in which the `missing` codes count as NULL."""
         column, value = _quoted(name, '"'), self.value
+        if missing:
+            texts = [_quoted(code, "'") for code in missing]
+            numbers = [code for code in missing if _SQL_NUMBER.fullmatch(code)]
+            column = f"(CASE WHEN {column} NOT IN ({', '.join(numbers + texts)}) THEN {column} END)"
         if value is None:
             return f"{column} {self.operator.upper()} NULL"
         literal = _quoted(value, "'") if isinstance(value, str) else repr(value + 0)
@@ -81,6 +88,19 @@ class Card(CalibratedModel):
         """From totals to probabilities."""
         return Calibration(self.targets, self.sigmoids)
 
+    @property
+    def columns(self) -> list[int]:
+        """The positions of the columns that the rules test."""
+        return sorted({condition.column for rule in self.rules for condition in rule})
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        """Refuse a stored card that is not whole. Its features are the table's own columns."""
+        super().check(n_features, n_classes)
+        require_indices(self.columns, n_features)
+        require_array(self.points, np.int64, len(self.targets), len(self.rules))
+        operators = {condition.operator for rule in self.rules for condition in rule}
+        require(operators <= _OPERATORS.keys(), "a condition has an unknown operator")
+
     def totals(self, columns: pd.DataFrame) -> np.ndarray:
         """Return rows x targets, for columns as `TableEncoder.read` gives them."""
         totals = np.zeros((len(columns), len(self.targets)), np.int64)
@@ -94,11 +114,12 @@ class Card(CalibratedModel):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the card as JSON data."""
+        evidence = least_evidence(self.evidence, self.targets[0])
         return {
             "rules": [[each._asdict() for each in rule] for rule in self.rules],
             "targets": self.targets,
             **{name: getattr(self, name).tolist() for name in _ARRAYS},
-            "evidence": {name: array.tolist() for name, array in self.evidence.items()},
+            "evidence": {name: array.tolist() for name, array in evidence.items()},
         }
 
     @classmethod
@@ -110,6 +131,7 @@ class Card(CalibratedModel):
         return cls(rules, stored["targets"], **arrays, evidence=evidence)
 
 
+@storable("scorecard card")
 class Scorecard(FittedModel):
     """A card as a classifier of raw tables."""
 
@@ -127,22 +149,46 @@ class Scorecard(FittedModel):
 
     def to_text(self) -> str:
         """Return each target's rules, its table of risks, and how to decide."""
-        return "\n\n".join("\n".join(self._lines(row)) for row in range(len(self.model.targets)))
+        parts = ["\n".join(self._lines(row)) for row in range(len(self.model.targets))]
+        if self._missing:
+            parts.append(
+                f"A cell that holds {' or '.join(self._missing)} is missing, and so neither at "
+                "least nor below anything."
+            )
+        return "\n\n".join(parts)
 
     def to_sql(self) -> str | dict[Any, str]:
         """Return an expression for the total; with more than two classes, one for each label."""
         expressions = {}
+        worded = self._worded(partial(Condition.to_sql, missing=self._missing), " AND ")
         for row, target in enumerate(self.model.targets):
             terms = [
                 f"CASE WHEN {rule} THEN {points} ELSE 0 END"
-                for points, rule in self._counted(row, self._worded(Condition.to_sql, " AND "))
+                for points, rule in self._counted(row, worded)
             ]
             expressions[self.classes_.tolist()[target]] = "(" + ("\n + ".join(terms) or "0") + ")"
         return expressions if len(expressions) > 1 else expressions.popitem()[1]
 
+    @property
+    def _missing(self) -> Sequence[str]:
+        """The training file's own codes for a missing value."""
+        reading = self.schema.encoder.reading
+        return reading.missing if reading else ()
+
+    def _columns_used(self) -> list[int]:
+        return self.model.columns
+
     def _in_chunks(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
-        used = {condition.column for rule in self.model.rules for condition in rule}
-        return method(self.schema.encoder.read(X, used))
+        return method(self.schema.encoder.read(self._aligned(X), self.model.columns))
+
+    def _to_data(self) -> dict[str, Any]:
+        return {"schema": self.schema, "card": self.model.to_dict()}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = cls(data["schema"], Card.from_dict(data["card"]))
+        self.model.check(self.n_features_in_, len(self.classes_))
+        return self
 
     def _worded(self, write: Callable[[Condition, str], str], joint: str) -> list[str]:
         names = self.schema.encoder.column_names()

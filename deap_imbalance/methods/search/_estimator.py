@@ -18,22 +18,25 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, proces
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ..._checks import check_choice, check_rate
-from ...models import EvolvingClassifier, copy_input_attributes
+from ...models import EvolvingClassifier, copy_input_attributes, set_known_parameters
 from ...runs import Checkpoint, RunFolder
 from ...spaces import clonable
-from ...tools import Evolution, Objective, assign, pareto_ranks
+from ...storage import storable
+from ...tools import Evolution, Objective, assign
 from ...variants import Variant
 from ._evaluation import Candidates, error_of
 from ._model import TunedModel
 from ._pipelines import is_routing, is_table, sampler_problem
 from ._results import cv_results
 from ._scoring import read_scoring, score_model
+from ._stored import StoredSVM
 from ._toolbox import hyperparameters
 
 _DEFAULT_SCORING = ("balanced_accuracy", "pfc")
 _RULES = ("compromise", "vote")
 
 
+@storable("sampler")
 @dataclass(eq=False, repr=False)
 class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     """Cross-validated search for the hyperparameters that trade objectives off best.
@@ -133,8 +136,10 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     random_state: int | None = None
 
     make_toolbox = staticmethod(hyperparameters)
-    # Set for a run that finished when fronts had no PFC, so that it keeps the model that it tested.
-    _chose_without_pfc = False
+    _OF_THE_FIT = (
+        *("members_", "member_indices_", "cv_results_", "n_splits_", "pareto_params_"),
+        *("pareto_estimators_", "best_estimator_", "best_params_", "best_index_", "best_score_"),
+    )
     __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__score: ClassVar = {"sample_weight": True}
 
@@ -171,7 +176,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             whole set's majority, a tie going to the rare class; or an index label of `front_`.
         """
         self._check_refitted()
-        members = dict(zip(self.front_.index, self.pareto_estimators_, strict=True))
+        members = dict(zip(self.front_.index, self._front, strict=True))
         if isinstance(rule, Integral):
             if rule not in members:
                 raise ValueError(f"row {rule} is not in the Pareto set, which is {list(members)}")
@@ -225,7 +230,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         return _DEFAULT_SCORING if self.scoring is None else self.scoring
 
     def _check_refitted(self) -> None:
-        check_is_fitted(self, "cv_results_")
+        check_is_fitted(self, "front_")
         check_is_fitted(self, "model_", msg="This %(name)s has no model, as refit is False.")
 
     def _toolbox(self, X: Any, y: Any, groups: Any, seed: int, **row_data: Any) -> Toolbox:
@@ -238,9 +243,33 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     def _store(self, folder: RunFolder) -> dict[str, Any]:
         return {"candidates": self.member_indices_}
 
-    def _restore(self, folder: RunFolder, summary: dict[str, Any]) -> Self:
-        self._chose_without_pfc = "candidates" not in summary
+    def _to_data(self) -> dict[str, Any]:
+        self._check_refitted()
+        # Once each, since the best candidates are often on the front too.
+        stored = {id(each): StoredSVM.of(each) for each in self._front + self.model_.members}
+        model = copy(self.model_)
+        model.members = [stored[id(each)] for each in model.members]
+        return super()._to_data() | {
+            "model": model,
+            "front": self.front_.reset_index().to_dict("list"),
+            "on_front": [stored[id(each)] for each in self._front],
+            "signs": self._signs,
+            "objective": self._objective,
+        }
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = set_known_parameters(cls(None), data["parameters"])._predict_with(data["model"])
+        self.front_ = pd.DataFrame(data["front"]).set_index("candidate")
+        self._front, self._signs = data["on_front"], data["signs"]
+        self._objective = data["objective"]
+        for member, _ in zip(self._front, self.front_.index, strict=True):
+            member.check(self.classes_)
         return self
+
+    def _contenders(self, working: pd.DataFrame) -> pd.DataFrame:
+        """Return those of the working candidates among which `refit` chooses."""
+        return self.front_
 
     def _loop_options(self) -> dict[str, Any]:
         return super()._loop_options() | {"archive": True}
@@ -269,11 +298,11 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         schema, tabular = candidates.schema, is_table(candidates.X)
         self.classes_ = schema.classes
         copy_input_attributes(schema.encoder if tabular else fitted.get(self.best_index_), self)
-        for name in "best_estimator_", "pareto_estimators_", "model_":
+        for name in "best_estimator_", "pareto_estimators_", "_front", "model_":
             self.__dict__.pop(name, None)
         if self.refit is not False:
             self.best_estimator_ = fitted[self.best_index_]
-            self.pareto_estimators_ = [fitted[row] for row in self.front_.index]
+            self.pareto_estimators_ = self._front = [fitted[row] for row in self.front_.index]
             members = [fitted[row] for row in self.member_indices_]
             self.model_ = TunedModel(schema, members, tabular, self.refit == "vote")
 
@@ -292,13 +321,8 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
         means = pd.DataFrame({name: results[f"mean_test_{key}"] for name, key in keys.items()})
         working = means.dropna().rename_axis("candidate")
         ranks = results["rank_pareto"][working.index]
-        self.front_ = front = _sorted(working[ranks == 1], self._signs)
+        self.front_ = _sorted(working[ranks == 1], self._signs)
         self.pareto_params_ = [params[row] for row in self.front_.index]
-        if self._chose_without_pfc:
-            pooled = [metric.name for _, metric in candidates.pooled.pooled]
-            unpooled = working.assign(**dict.fromkeys(pooled, 0.0))
-            ranks = pareto_ranks(self._signs * unpooled.to_numpy())
-            front = _sorted(unpooled[ranks == 0], self._signs)
 
         if callable(self.refit):
             row = self.refit(results)
@@ -307,7 +331,7 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
             chosen = [int(row)]
         else:
             rule = names[0] if isinstance(self.refit, bool) else self.refit
-            chosen = _rows_for(rule, front * self._signs)
+            chosen = _rows_for(rule, self._contenders(working) * self._signs)
         self._objective = self.refit if self.refit in names else names[0]
         if self.refit is True or self.refit in names:
             merits = (working * self._signs)[self._objective]

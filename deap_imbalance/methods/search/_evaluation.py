@@ -21,6 +21,7 @@ from ...tools import Objective, Objectives, RandomStates, evaluation_of
 from . import _pipelines as pipelines
 from ._model import TunedModel, answers
 from ._scoring import Scorer, read_scoring, score_model
+from ._steps import steps_of
 
 # Every objective of a candidate that raised: below any score, but finite for crowding distances.
 FAILED = -1e100
@@ -180,7 +181,7 @@ class Candidates:
 
     def _encoded(self, genome: Sequence[float]) -> tuple[Any, list[Any]]:
         """Return a model and each fold's table, less the encoding where all candidates share it."""
-        (name, encoder), *rest = pipelines.steps_of(model := self.build(genome))
+        (name, encoder), *rest = steps_of(model := self.build(genome))
         searched = {key.partition("__")[0] for key in self.space.params(genome)} & {name, "steps"}
         needs_raw = any(scorer.uses == "model" for scorer in self.scorers.values())
         if type(encoder) is not TableEncoder or searched or needs_raw:

@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.svm import SVC
 
-from ...data import Schema
-from ...models import FittedModel, MajorityVote, Outputs, class_probabilities
-from ._pipelines import steps_of
+from ...data import Schema, TableEncoder
+from ...models import FittedModel, MajorityVote, Outputs, class_probabilities, squashed
+from ...storage import NotStorableError, storable
+from ._steps import TableFiller, steps_of
+from ._stored import StoredSVM
+
+_OURS = TableEncoder, TableFiller
 
 
 def as_given(X: Any, schema: Schema) -> Any:
@@ -25,16 +29,24 @@ def as_given(X: Any, schema: Schema) -> Any:
 def answers(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return a fitted model's class codes, and its probabilities with a column for every class."""
     known = np.searchsorted(classes, model.classes_)  # A sampler may have removed a whole class.
-    found = class_probabilities(model, X.copy())  # A step may work in place.
+    labels, found = _labels_and_probabilities(model, X)
     if not np.isfinite(found).all():
         raise ValueError("the model gives scores that are not finite")
     probabilities = np.zeros((len(found), len(classes)))
     probabilities[:, known] = found
+    return np.searchsorted(classes, labels), probabilities
+
+
+def _labels_and_probabilities(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(model, StoredSVM):
+        labels, scores = model.labels_and_scores(X)
+        return labels, squashed(scores)
+    found = class_probabilities(model, X.copy())  # A step may work in place.
     learner = steps_of(model)[-1][1]
-    if type(learner) is SVC and len(known) == 2 and not hasattr(learner, "predict_proba"):
+    if type(learner) is SVC and found.shape[1] == 2 and not hasattr(learner, "predict_proba"):
         # Its labels are the signs of its scores, and asking again would cost as much again.
-        return known[(found[:, 1] >= found[:, 0]).astype(int)], probabilities
-    return np.searchsorted(classes, model.predict(X.copy())), probabilities
+        return model.classes_[(found[:, 1] >= found[:, 0]).astype(int)], found
+    return model.predict(X.copy()), found
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +72,7 @@ class _Committee:
         return table.mean(axis=0)
 
 
+@storable("sampler model")
 class TunedModel(FittedModel):
     """The mean or the majority vote of fitted models, with scores that agree with its labels."""
 
@@ -74,7 +87,26 @@ class TunedModel(FittedModel):
         if not tabular:  # The schema has then seen only the labels.
             del self.n_features_in_
 
+    def _columns_used(self) -> list[int]:
+        # Only for our own encoder is it known what a pipeline reads.
+        firsts = [steps_of(each)[0][1] for each in self.members]
+        if all(isinstance(each, _OURS) or getattr(each, "encoders", None) for each in firsts):
+            return self.schema.encoder.columns_behind()
+        return list(range(self.schema.encoder.n_features_in_))
+
+    def _to_data(self) -> dict[str, Any]:
+        members = list(map(StoredSVM.of, self.members))
+        if not self.tabular:
+            raise NotStorableError("it was not fitted on a table")
+        return {"schema": self.schema, "members": members, "vote": self.vote}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        for member in data["members"]:
+            member.check(data["schema"].classes)
+        return cls(data["schema"], data["members"], True, data["vote"])
+
     def _in_chunks(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
         if self.tabular and not sparse.issparse(X):
-            X = as_given(X, self.schema)
+            X = as_given(self._aligned(X), self.schema)
         return method(X if hasattr(X, "copy") else list(X))

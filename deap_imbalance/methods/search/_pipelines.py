@@ -1,7 +1,7 @@
 """From a user's estimator and a candidate's parameters to a model, and what it is given."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.stats import loguniform
 from sklearn import get_config
 from sklearn import pipeline as sklearn_pipeline
-from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 from sklearn.svm import SVC
@@ -24,11 +24,11 @@ from ...data import TableEncoder
 from ...models import as_learner
 from ...samplers import SAMPLERS
 from ...spaces import AnySampler, RebuiltSampler
+from ._steps import Steps, TableFiller, is_sampler, steps_of
 
 _ENCODERS = ColumnTransformer, OneHotEncoder, OrdinalEncoder, TargetEncoder
 # Left out of the default choice: each takes many times as long as a learner's fit.
 _SLOW_SAMPLERS = "ClusterCentroids", "CondensedNearestNeighbour", "InstanceHardnessThreshold"
-_Steps = list[tuple[str, Any]]
 
 
 def sampler_problem(learner: Any, samplers: Any) -> tuple[Pipeline, dict[str, Any]]:
@@ -47,22 +47,10 @@ def sampler_problem(learner: Any, samplers: Any) -> tuple[Pipeline, dict[str, An
     return Pipeline(steps), space
 
 
-def steps_of(estimator: Any) -> _Steps:
-    """Return a pipeline's steps; any other estimator is its own only step."""
-    if isinstance(estimator, sklearn_pipeline.Pipeline):
-        return list(estimator.steps)
-    return [("learner", estimator)]
-
-
-def chain(steps: _Steps) -> Any:
+def chain(steps: Steps) -> Any:
     """Return steps as a pipeline: imbalanced-learn's, which cannot nest, only if one resamples."""
     resamples = any(is_sampler(step) for _, step in steps)
     return (Pipeline if resamples else sklearn_pipeline.Pipeline)(steps)
-
-
-def is_sampler(step: Any) -> bool:
-    """Tell whether a step resamples."""
-    return hasattr(step, "fit_resample")
 
 
 def may_draw_globally(model: Any) -> bool:
@@ -212,32 +200,7 @@ def _reads(model: Any, X: Any, y: np.ndarray) -> bool:
     return True
 
 
-def _free_name(name: str, steps: _Steps) -> str:
+def _free_name(name: str, steps: Steps) -> str:
     while name in dict(steps):
         name += "_table"
     return name
-
-
-class TableFiller(TransformerMixin, BaseEstimator):
-    """Impute and standardise numbers as `TableEncoder` does, but keep each category whole."""
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the categories, medians and scales of `X`."""
-        self.encoder_ = TableEncoder().set_output(transform="default").fit(X)
-        return self
-
-    def transform(self, X: Any) -> pd.DataFrame:
-        """Return a frame of floats and category columns; "0" is a missing or unseen value."""
-        matrix = self.encoder_.transform(X)
-        columns, start = [], 0
-        for values in self.encoder_.categories_:
-            if values is None:
-                columns.append(matrix[:, start])
-                start += 1
-                continue
-            hot = matrix[:, start : start + len(values)] > 0
-            codes = hot @ np.arange(1, len(values) + 1)
-            columns.append(pd.Categorical.from_codes(codes, [*map(str, range(len(values) + 1))]))
-            start += len(values)
-        table = pd.DataFrame(dict(enumerate(columns)))
-        return table.set_axis(X.columns, axis=1) if isinstance(X, pd.DataFrame) else table

@@ -20,7 +20,8 @@ from ._evaluation import Candidates, error_of
 from ._folds import make_splits
 from ._model import as_given
 from ._operators import cxParameters, initLatinHypercube, mutParameters, screen_children
-from ._pipelines import has_own_encoder, is_routing, is_sampler, is_table, sampler_problem, steps_of
+from ._pipelines import has_own_encoder, is_routing, is_table, sampler_problem
+from ._steps import is_sampler, steps_of
 
 _LOOP_DEFAULTS = {"mu": 20, "ngen": 16, "cxpb": 0.9, "mutpb": 1.0, "archive": True, "retries": 10}
 

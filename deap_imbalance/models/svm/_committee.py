@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._compiled import compiled
+from ...storage import require, require_array, require_indices, storable
 from .._voting import Outputs
 from ._kernel import add_decisions
 from ._lanes import LANES
@@ -38,6 +39,7 @@ def winners(later_wins: np.ndarray, n_classes: int) -> np.ndarray:
     return votes if n_classes == 2 else _tally(votes, n_classes).argmax(axis=2)
 
 
+@storable("mogasamp committee")
 @dataclass(frozen=True, eq=False)
 class SVMCommittee:
     """Fitted members, each with one machine for every pair of classes, as in libsvm."""
@@ -50,6 +52,29 @@ class SVMCommittee:
     points: np.ndarray
     gamma: np.float32
     n_classes: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gamma", np.float32(self.gamma))  # A file holds it as a double.
+
+    @property
+    def held_rows(self) -> list[int]:
+        """The training rows that are support vectors."""
+        return self.rows.tolist()
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        """Refuse stored arrays that compiled code could read past the end of."""
+        require_array(self.points, np.float32, len(self.rows), n_features)
+        require_array(self.supports, np.int64, None)
+        require_array(self.weights, float, len(self.supports))
+        require_array(self.ends, np.int64, None)
+        require_array(self.intercepts, float, len(self.ends))
+        require_indices(self.supports, len(self.points))
+        require(len(np.unique(self.supports)) == len(self.points), "a support vector is unused")
+        stretches = np.diff(self.ends, prepend=0)
+        is_covered = stretches.min() >= 0 and self.ends[-1] == len(self.supports)
+        require(is_covered, "its machines do not share out its weights")
+        is_whole = self.n_classes == n_classes and len(self.ends) % math.comb(n_classes, 2) == 0
+        require(is_whole, "a pair of classes has no machine")
 
     def decisions(self, X: np.ndarray) -> np.ndarray:
         """Return machines x rows, positive toward the later class of a machine's pair."""

@@ -103,7 +103,6 @@ def test_a_time_budget_ends_the_run_with_a_usable_model():
         {"folds": 1},
         {"ensemble_size": 0},
         {"offspring_size": 0},
-        {"edition": 3},
     ],
 )
 def test_a_bad_option_is_named(option):

@@ -32,7 +32,7 @@ def test_weighted_machines_match_libsvm(metric, monkeypatch):
     monkeypatch.setattr(_models, "_TOLERANCE", 1e-3)
     kernel = np.exp(-0.2 * cdist(X, X[:200], metric))
     peer = SVC(C=3, kernel="precomputed", class_weight={0: 0.6, 1: 2.5}).fit(kernel[:200], y[:200])
-    ours = Machine(X[:200], weights[:200], metric == "cityblock", C=3, gamma=0.2)
+    ours = Machine.fitted(X[:200], weights[:200], metric == "cityblock", C=3, gamma=0.2)
     assert ours.scores(X) == pytest.approx(peer.decision_function(kernel), abs=0.005)
 
 
@@ -75,12 +75,12 @@ def test_the_sigmoid_of_constant_perfect_or_reversed_scores_is_modest_and_rising
 
 def test_the_views_are_what_they_say():
     table = scale(np.random.default_rng(0).exponential(size=(900, 3)).cumsum(axis=1))
-    views = Views(table)
+    views = Views.of(table)
     assert views.apply("standard", table) == pytest.approx(table, abs=1e-5)
     assert views.apply("ranks", table) == pytest.approx(scale(rankdata(table, axis=0)), abs=1e-5)
     assert np.cov(views.apply("whitened", table).T) == pytest.approx(np.eye(3), abs=0.06)
     for view in SCALINGS:
-        assert (Views(np.zeros((5, 2))).apply(view, np.zeros((5, 2))) == 0).all()
+        assert (Views.of(np.zeros((5, 2))).apply(view, np.zeros((5, 2))) == 0).all()
 
 
 @pytest.mark.parametrize("grouped", [False, True])

@@ -31,7 +31,8 @@ def test_left_out_scores_are_those_of_refits(count):
     folds = [np.arange(60) % count == fold for fold in range(count)]
     ridge, expected = Ridge(ranked, labels), sum(refit(~held) * held for held in folds)
     assert ridge.left_out(folds if count < 60 else None) == pytest.approx(expected, abs=1e-6)
-    assert ridge.scores(ranked) == pytest.approx(refit(True), abs=1e-6)
+    scorer = ridge.scorer(list(range(len(ranked))), ranked)  # Ranks are their own ranks.
+    assert scorer(ranked.T) == pytest.approx(refit(True), abs=1e-6)
 
 
 def test_the_merit_is_a_squared_correlation_that_must_be_positive():

@@ -19,8 +19,9 @@ X = pd.DataFrame(
     }
 )
 y = (rng.random(600) < expit(2 * X["smoker"] + (X["plan"] == "a") - 3)).to_numpy(int)
-COLUMNS = TableEncoder().fit(X).read(X)
-CONDITIONS = Conditions(COLUMNS)
+ENCODER = TableEncoder().fit(X)
+COLUMNS = ENCODER.read(X)
+CONDITIONS = Conditions(COLUMNS, ENCODER)
 ROWS = BinnedRows(CONDITIONS, CONDITIONS.bins(COLUMNS), y, np.array([3.0, 1.0]), [1])
 HOLDS = np.array([each.holds(COLUMNS[each.column]) for each in CONDITIONS.all])
 

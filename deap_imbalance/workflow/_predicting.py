@@ -1,0 +1,95 @@
+"""A stored model, with what it takes to read a file of new rows for it."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from .. import data
+from ..data import Reading, listed, read_keeping
+from ..runs import RunFolder
+from ._stored import model_file, model_in_file, refit
+
+_PREDICTIONS = b"predicted,"
+_HEADER_BYTES = 2**16
+_LAYOUT = "encoding", "delimiter", "decimal", "header", "skip"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A model, where it came from, and the columns that it was trained on."""
+
+    path: Path
+    run: RunFolder | None
+    model: Any
+    like: pd.DataFrame  # A table with the training columns' names and types.
+    needed: list[int]  # The positions of those that the model uses.
+    reading: Reading
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        """Open a model file, a scorecard's JSON or a run's folder."""
+        if not path.exists():
+            raise FileNotFoundError(f"{path} is no model file or run: there is no such folder")
+        run: RunFolder | None = None
+        file: Path | None = path
+        if path.is_dir():
+            run = RunFolder(path)
+            settings, file = run.settings(), model_file(run)
+        model = refit(run) if run and not file else model_in_file(file or path)
+        fitted = getattr(model, "model_", model)
+        if run and not file:
+            rows = run.rows()
+            like, reading = rows.table(rows.train), settings.for_new_rows()
+        else:
+            like, reading = fitted.schema_.encoder.like(), fitted.schema_.encoder.reading
+        is_ours = hasattr(fitted, "_columns_used")
+        needed = fitted._columns_used() if is_ours else list(range(like.shape[1]))
+        return cls(path, run, model, like, needed, reading)
+
+    def read(
+        self, path: Path, keep: list[str], given: dict[str, Any]
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return new rows, each cell meaning what it did in training, and the columns to keep."""
+        options: dict[str, Any] = {"target": self.reading.target} | given
+        options["missing"] = [*self.reading.missing, *given.get("missing", [])]
+        options["drop"] = [*self.reading.drop, *given.get("drop", [])]
+        if not path.is_dir():
+            return read_keeping(path, self.like, keep, self.needed, **options)
+        if keep:
+            raise ValueError(f"--keep needs a file, and {path} is a folder")
+        like = self.like.iloc[:, self.needed]
+        options["categorical"] = [*like.select_dtypes("category"), *given.get("categorical", [])]
+        X, _ = data.read(path, **options)
+        if absent := [name for name in like if name not in X]:
+            raise ValueError(f"{path}: lacks the training data's {listed(absent)}")
+        return X[like.columns], X[[]]
+
+    def is_input(self, out: Path, rows: Path) -> bool:
+        """Tell whether writing `out` would replace the model, the new rows or the training data."""
+        run = self.run or RunFolder(self.path.parent)
+        if (self.run or (run.path / "run.json").exists()) and run.owns(out):
+            return True
+        inputs = [self.path, rows]
+        if self.run:
+            recorded = self.run.settings().reading
+            inputs += [Path(recorded[name]) for name in ("data", "test") if name in recorded]
+        if not out.is_file():
+            return False
+        return any(each.exists() and out.samefile(each) for each in inputs) or self._is_data(out)
+
+    def _is_data(self, path: Path) -> bool:
+        """Tell a table that the model could read, such as its training file, wherever it now is."""
+        with path.open("rb") as file:
+            if _PREDICTIONS in file.readline(_HEADER_BYTES):
+                return False
+        recorded = self.run.settings().reading if self.run else {}
+        layout = {name: recorded[name] for name in _LAYOUT if name in recorded}
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.read(path, [], layout)
+        except ValueError:
+            return False
+        return True
