@@ -20,12 +20,14 @@ from types import CodeType
 from typing import Any
 
 import cloudpickle
+from deap.creator import MetaCreator
 from threadpoolctl import threadpool_limits
 
 from .._own_code import is_installed
 from ..register import TABLES
 from ._batches import batch_map, unwrapped
 from ._configuration import Configuration
+from ._creator import created_classes, install_classes, reduce_class
 from ._dask_random import protect_random_state
 
 KEPT_FUNCTIONS = 3
@@ -66,6 +68,8 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(obj, CodeType):  # cloudpickle drops the file name that tracebacks need.
             # Later versions of marshal depend on reference counts, which would change a hash.
             return marshal.loads, (marshal.dumps(obj, 2),)
+        if isinstance(obj, MetaCreator):
+            return reduce_class(obj)
         if type(obj).__module__ in ("deap.creator", "deap.gp"):
             return NotImplemented  # Only DEAP can rebuild the classes that it makes.
         if hasattr(type(obj), "cache_info") and not is_installed(obj.__module__):
@@ -77,14 +81,19 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Callabl
     return lru_cache(**parameters)(function)
 
 
-def _own_names() -> dict[str, dict[str, bytes]]:
-    """Pickle what the user has registered, each entry apart: most are never needed on a worker."""
-    names: dict[str, dict[str, bytes]] = {kind: {} for kind in TABLES}
-    for kind, table in TABLES.items():
-        for name, entry in table.own().items():
-            with suppress(TypeError, pickle.PicklingError):
-                names[kind][name] = _dumps(entry)
-    return names
+def _with_surroundings(function: Callable[..., Any]) -> bytes:
+    """Pickle a function, with the registered names and created classes that it may look up."""
+    names = {kind: _each_apart(table.own()) for kind, table in TABLES.items()}
+    return _dumps((function, names, _each_apart(created_classes())))
+
+
+def _each_apart(entries: dict[str, Any]) -> dict[str, bytes]:
+    """Pickle those entries that can be: most are never needed on a worker."""
+    pickles = {}
+    for name, entry in entries.items():
+        with suppress(TypeError, pickle.PicklingError):
+            pickles[name] = _dumps(entry)
+    return pickles
 
 
 def _dumps(value: object) -> bytes:
@@ -105,7 +114,7 @@ class Packer:
             if known is function:
                 return key, pickled
         try:
-            pickled = _dumps((function, _own_names()))
+            pickled = _with_surroundings(function)
         except (TypeError, pickle.PicklingError) as error:
             raise TypeError(f"The mapped function cannot be sent to workers: {error}") from error
         key = hashlib.sha256(pickled).digest()
@@ -169,7 +178,9 @@ class Runner:
 
     def _map(self, key: bytes, method: str, config: Configuration, iterables: list[Any]) -> Any:
         if isinstance(self._functions[key], bytes):
-            self._functions[key] = pickle.loads(self._functions[key])
+            function, names, classes = pickle.loads(self._functions[key])
+            install_classes(classes)
+            self._functions[key] = function, names
         function, names = self._functions[key]
         for kind, entries in names.items():
             TABLES[kind].lent = entries

@@ -45,6 +45,8 @@ class CellRunner:
             warnings.simplefilter("ignore")
             for category in UserWarning, RuntimeWarning, FutureWarning:
                 warnings.simplefilter("default", category)
+            # Whether `creator` has a class already depends on what ran before in this process.
+            warnings.filterwarnings("ignore", "A class named .* has already been created")
             if not problem.may_drift:  # Then only chance can keep a category out of training.
                 warnings.filterwarnings("ignore", "column .* were not seen in training")
             try:

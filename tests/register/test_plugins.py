@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from deap import creator
 from sklearn.metrics import roc_auc_score
 
 import deap_imbalance
@@ -191,6 +192,26 @@ def test_workers_need_no_copy_of_the_files(pool, formulas, write):
     splits = {"spect": study.Dataset(X, y, folds=[(np.arange(0, 267, 2), np.arange(1, 267, 2))])}
     far, near = (study.run(methods, splits, map=each).table for each in (pool, None))
     assert far["error"].tolist() == ["", ""] and far["roc_auc"].equals(near["roc_auc"])
+
+
+@pytest.mark.slow
+def test_the_classes_of_creator_reach_workers(pool, formulas):
+    register.load("formulas.py")
+    Path("formulas.py").unlink()
+    methods = {"a": ToolboxClassifier("formulas", population_size=8, generations=2)}
+    splits = {"spect": study.Dataset(X, y, folds=[(np.arange(0, 267, 2), np.arange(1, 267, 2))])}
+    far, near = (study.run(methods, splits, map=each).table for each in (pool, None))
+    assert far["error"].tolist() == [""] and far["roc_auc"].equals(near["roc_auc"])
+
+    def look(formula):
+        from deap import creator
+
+        return isinstance(formula, creator.Formula), creator.Formula.later, creator.Formula([])
+
+    kind = creator.Formula
+    kind.later = 3
+    [(is_formula, later, made)] = pool(look, [kind([])])
+    assert (is_formula, later) == (True, 3) and type(made) is kind is creator.Formula
 
 
 @pytest.fixture
