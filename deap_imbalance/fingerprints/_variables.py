@@ -13,6 +13,11 @@ from ._describing import SHOWING
 
 # Python and scikit-learn add these to a class by themselves.
 _NOT_ATTRIBUTES = "__", "_abc_", "_sklearn_"
+# With these, code can reach a global without naming it.
+_OPEN_A_MODULE = {
+    *("globals", "vars", "eval", "exec"),
+    *("modules", "import_module", "__import__", "__globals__", "f_globals"),
+}
 
 
 class Variable(NamedTuple):
@@ -53,16 +58,25 @@ def of_function(function: FunctionType) -> list[Variable]:
         elif step.opname == "IMPORT_NAME" and not is_library(step.argval):
             variables += _imported(step.argval, function.__globals__.get("__package__"))
 
+    used = {step.argval for step in steps if step.opcode in dis.hasname}
+    if opens_modules := bool(used & _OPEN_A_MODULE):
+        variables += _of_module(function.__globals__)
+    computes_names = opens_modules or bool(used & {"getattr", "__dict__"})
+
     words = {step.argval for step in steps if isinstance(step.argval, str)}
     modules: list[ModuleType] = []
     for variable in variables:  # The list grows, since a module may hold others.
         if _holds_own_code(module := variable.value()) and module not in modules:
             modules.append(module)
-            names = [name for name in vars(module) if not name.startswith("__")]
-            named = [name for name in names if name in words]
+            whole = _of_module(vars(module))
+            named = [each for each in whole if each.name in words]
             # A module that is only handed on may be used for anything in it.
-            variables += [Variable(name, vars(module)) for name in named or names]
+            variables += whole if computes_names or not named else named
     return list({(id(each.owner), each.name): each for each in variables}.values())
+
+
+def _of_module(namespace: dict[str, Any]) -> list[Variable]:
+    return [Variable(name, namespace) for name in namespace if not name.startswith("__")]
 
 
 def _steps(code: CodeType) -> Iterator[dis.Instruction]:

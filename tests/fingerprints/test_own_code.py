@@ -91,6 +91,26 @@ def test_a_value_counts_wherever_it_is_kept_and_other_code_does_not(load, case):
     assert digest("1", "\nOTHER = 3\ndef rival():\n    return OTHER") == first
 
 
+@pytest.mark.parametrize(
+    "reach",
+    [
+        "globals()['op_' + name]",
+        "eval('op_' + name)",
+        "getattr(sys.modules[__name__], 'op_' + name)",
+        "vars(helper)[name] or helper.OTHER",
+        "getattr(helper, name) or helper.OTHER",
+    ],
+)
+def test_a_helper_counts_even_if_its_name_is_computed(load, reach):
+    def digest(value):
+        helper = f"OTHER = 0\ndef op_small():\n    return {value}\n"
+        own = "" if "helper" in reach else helper
+        mine = f"import sys, helper\n{own}def f(name):\n    return {reach}"
+        return fingerprint(load(mine, helper=helper if "helper" in reach else "").f)
+
+    assert digest(1) == digest(1) != digest(2)
+
+
 def test_code_that_was_edited_after_its_import_is_not_taken_for_the_new(load, tmp_path):
     old = load("def f():\n    return 1")
     (tmp_path / "mine.py").write_text("def f():\n    return 22")
