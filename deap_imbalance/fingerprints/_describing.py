@@ -32,6 +32,7 @@ from ._toolbox import toolbox_parts
 _INCIDENTAL = {"n_jobs", "verbose", "cache_size", "memory"}
 # What these packages' objects hold follows from a toolbox's inputs, and is free to change.
 _PRIVATE = "deap_imbalance.methods", "deap_imbalance.models", "deap_imbalance.parallel"
+_GENERATORS = random.Random, np.random.RandomState, np.random.Generator
 _GLOBAL_GENERATORS = vars(random)["_inst"], np.random.mtrand._rand
 # A model's words for itself change no result.
 SHOWING = "to_text", "sections"
@@ -52,6 +53,7 @@ class Describer:
 
     def __init__(self) -> None:
         self.met: list[Any] = []  # Functions, classes, modules and registered names, each once.
+        self.generators: dict[Any, str] = {}  # The user's own random generators, with their names.
         self.skipped_private = False  # Whether it has passed over some object's inner state.
         self._registered = {name for table in TABLES.values() for name in table.own()}
         self._parents: list[int] = []
@@ -82,6 +84,7 @@ class Describer:
                 return repr(thing)
         if id(thing) in self._parents or len(self._parents) > _MOST_LEVELS:
             return "cycle"
+        self._note_generator(thing, "an argument")
         self._parents.append(id(thing))
         try:
             return self._code(thing) if callable(thing) else self._collection(thing)
@@ -116,6 +119,8 @@ class Describer:
                 return sorted(map(self.describe, thing), key=json.dumps)
             case Mapping():
                 pairs = [pair for pair in thing.items() if not isinstance(pair[1], PoolMeasure)]
+                for name, value in pairs:
+                    self._note_generator(value, name)
                 return sorted(map(self.describe, pairs), key=json.dumps)
             case pd.DataFrame():
                 return [[str(name), self.describe(column)] for name, column in thing.items()]
@@ -205,6 +210,12 @@ class Describer:
             with suppress(OSError, SyntaxError):  # Typed at a prompt.
                 return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
         return self.describe(function.__code__)
+
+    def _note_generator(self, thing: Any, name: Any) -> None:
+        if isinstance(thing, types.BuiltinMethodType):  # As in `draw = generator.random`.
+            thing = thing.__self__
+        if isinstance(thing, _GENERATORS) and thing not in _GLOBAL_GENERATORS:
+            self.generators.setdefault(thing, str(name))
 
     def _meet(self, code: Any) -> Any:
         if code not in self.met:

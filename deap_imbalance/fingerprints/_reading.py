@@ -35,10 +35,13 @@ class Reader:
 
     What the run itself then does to a variable, such as a log or a cache, is no change to the next
     reader: that sees it as it was before, and so as a new process would.
+
+    Its `generators` are the user's own random generators that it has met, each with its name.
     """
 
     def __init__(self) -> None:
         self._first_seen: dict[tuple[int, str], tuple[Variable, str]] = {}
+        self.generators: dict[Any, str] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +58,7 @@ class Reader:
         for code in describer.met:  # The list grows, as one piece of code leads to the next.
             for name, its_digest in self._read(code, describer):
                 reads[name].append(its_digest)
+        self.generators = describer.generators | self.generators
         return Fingerprint(own_digest, {n: digest("".join(d).encode()) for n, d in reads.items()})
 
     def _read(self, code: Any, describer: Describer) -> Iterator[tuple[str, str]]:
@@ -73,7 +77,10 @@ class Reader:
         elif module and not is_library(module) and not is_own(module):
             yield f"the package {package_of(module)}", _package_digest(package_of(module))
         for variable in variables:
+            known = set(describer.generators)
             now = describer.variable_digest(variable.value())
+            for generator in describer.generators.keys() - known:
+                describer.generators[generator] = variable.name
             yield variable.name, self._before_runs(variable, now)
 
     def _before_runs(self, variable: Variable, now: str) -> str:

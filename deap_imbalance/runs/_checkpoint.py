@@ -15,7 +15,7 @@ import numpy as np
 from deap.base import Toolbox
 
 from ..algorithms import Limits, Settings
-from ..fingerprints import Reader
+from ..fingerprints import GeneratorWatch, Reader
 from ..tools import Evolution, RandomStates
 from ._disk import FORMAT_VERSION, locked
 from ._identity import HELD_OUT, Identity
@@ -83,7 +83,8 @@ class Checkpoint:
         if held_out is not None:  # By their labels, since a table has too many equal spellings.
             given[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
         with ExitStack() as stack:
-            identity = Identity(toolbox, given, stack.enter_context(Reader()))
+            read = stack.enter_context(Reader())
+            identity = Identity(toolbox, given, read)
             if self.read_only:
                 self._check_identity(identity)
                 yield read_state(self.folder, codec, states, hall)
@@ -107,12 +108,14 @@ class Checkpoint:
             header["reads"] = identity.reads
             self._save = partial(write_state, self.folder, codec, header)
             self._snapshot = partial(Snapshot.of, codec=codec, hall=hall, states=states)
+            self._generators = GeneratorWatch(read.generators)
             self._latest = self._snapshot(run) if run.history else None
             self._next_write = time.monotonic() + _FIRST_WRITE_AFTER
             yield run
 
     def record(self, run: Evolution, *, cut_short: bool) -> None:
         """Take note of a generation of the attached loop, and write it if one is due."""
+        self._generators.refuse_draws()
         snapshot = self._snapshot(run)
         if cut_short:
             snapshot = replace(snapshot, cut_short=True, previous=self._latest)

@@ -16,6 +16,7 @@ from numba.core.event import install_timer
 from threadpoolctl import ThreadpoolController
 
 from .._provenance import one_line, versions
+from ..fingerprints import refuse_shared_generators
 from ._splits import Problem
 
 
@@ -36,6 +37,11 @@ class CellRunner:
     methods: dict[str, Any]
     problems: dict[str, Problem]
     work: Callable[[Any, Problem, Cell], dict[str, Any]]
+
+    def __post_init__(self) -> None:
+        for name, method in self.methods.items():
+            refuse_shared_generators(repr(name), method)
+        refuse_shared_generators("a metric", self.work)
 
     def __call__(self, cell: Cell) -> dict[str, Any]:
         """Return the cell's scores, or its error."""
