@@ -45,6 +45,16 @@ def digest(content: Any) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
+class _Label(str):
+    """The name of a type or an attribute, which may be a registered name only by chance."""
+
+
+def _labelled(attributes: Any) -> Any:
+    if not isinstance(attributes, dict):
+        return attributes
+    return {_Label(n) if isinstance(n, str) else n: value for n, value in attributes.items()}
+
+
 class Describer:
     """Describes values, and notes the code that it meets in them.
 
@@ -67,11 +77,13 @@ class Describer:
     def variable_digest(self, value: Any) -> str:
         """Also tell apart what only a user's code could: a list from a set, and a dict's order."""
         order = list(value) if isinstance(value, dict) else None
-        return self.digest([type(value).__name__, value, order])
+        return self.digest([_Label(type(value).__name__), value, order])
 
     def describe(self, thing: Any) -> Any:
         """Return JSON data that differs when `thing` does."""
         match thing:
+            case _Label():
+                return thing
             case str() if thing in self._registered:
                 return self._meet(thing)
             case None | str() | bool():
@@ -109,7 +121,8 @@ class Describer:
             # What a library's decorator keeps for itself changes with the library's version.
             return {name: value for name, value in values.items() if name not in containers}
         # With their types, since a list, a set and a dict can be described alike.
-        return values | {name: [type(each).__name__, each] for name, each in containers.items()}
+        typed = {name: [_Label(type(each).__name__), each] for name, each in containers.items()}
+        return _labelled(values | typed)
 
     def _collection(self, thing: Any) -> Any:
         match thing:
@@ -155,7 +168,7 @@ class Describer:
             case partial() if not thing.args and not thing.keywords:
                 return self.describe(thing.func)
             case partial():
-                return self.describe([thing.func, thing.args, thing.keywords])
+                return self.describe([thing.func, thing.args, _labelled(thing.keywords)])
             case Guard():  # It comes and goes by itself, and changes nothing in `evolve`.
                 return self.describe(thing.select)
             case types.MethodType():
@@ -167,7 +180,7 @@ class Describer:
                 return [self._meet(thing).__name__, self.describe(self.closure(thing))]
             case type() if is_own(thing.__module__):
                 methods = {n: v for n, v in vars(thing).items() if inspect.isfunction(v)}
-                methods = {name: each for name, each in methods.items() if name not in SHOWING}
+                methods = {_Label(n): each for n, each in methods.items() if n not in SHOWING}
                 return [self._meet(thing).__name__, *map(self.describe, [methods, thing.__bases__])]
             case type() | types.BuiltinFunctionType() | np.ufunc():
                 return self._meet(thing).__name__
@@ -190,7 +203,7 @@ class Describer:
         described = self.describe(kind)
         if is_own(kind.__module__) or self._foreign_objects <= _MOST_FOREIGN_OBJECTS:
             with suppress(Exception):  # A lock, a queue or an open file.
-                described = [described, self.describe(self.state(thing))]
+                described = [described, self.describe(_labelled(self.state(thing)))]
         return described
 
     def _changed_parameters(self, estimator: Any) -> list[Any]:

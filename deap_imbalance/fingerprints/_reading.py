@@ -81,7 +81,7 @@ class Reader:
             now = describer.variable_digest(variable.value())
             for generator in describer.generators.keys() - known:
                 describer.generators[generator] = variable.name
-            yield variable.name, self._before_runs(variable, now)
+            yield variable.title, self._before_runs(variable, now)
 
     def _before_runs(self, variable: Variable, now: str) -> str:
         key = id(variable.owner), variable.name

@@ -26,6 +26,14 @@ class Variable(NamedTuple):
     name: str
     owner: Any
 
+    @property
+    def title(self) -> str:
+        """What a message calls it."""
+        # There DEAP keeps the arguments that made a class.
+        if isinstance(self.owner, type) and self.name == "reduce_args":
+            return f"creator.{self.owner.__name__}"
+        return self.name
+
     def value(self) -> Any:
         """Return what it holds now, or None if it holds nothing."""
         if isinstance(self.owner, CellType):

@@ -7,8 +7,8 @@ import warnings
 
 import pytest
 
-from deap_imbalance import data, evolve, study, toolboxes
-from deap_imbalance.fingerprints import fingerprint
+from deap_imbalance import data, evolve, register, study, toolboxes
+from deap_imbalance.fingerprints import Reader, changed_names, fingerprint
 from deap_imbalance.runs import Checkpoint
 
 
@@ -120,6 +120,20 @@ def test_code_that_was_edited_after_its_import_is_not_taken_for_the_new(load, tm
 def test_an_attribute_is_not_taken_for_the_global_of_its_name(load):
     source = "population = {}\ndef f(toolbox):\n    return toolbox.population"
     assert fingerprint(load(source.format(1)).f) == fingerprint(load(source.format(2)).f)
+
+
+def test_a_type_or_an_attribute_is_not_taken_for_a_registered_name(load, monkeypatch):
+    mine = load("import numpy\nRATES, g = {}, numpy.vectorize(abs)\nf = lambda: g(RATES)")
+    alone = fingerprint(mine.f)
+    for name in "dict", "cache":
+        monkeypatch.setitem(register.VARIANTS, name, print)
+    assert fingerprint(mine.f) == alone
+
+
+def test_a_changed_class_of_creator_is_named(load):
+    source = "from deap import creator\nf = creator.MetaCreator('Genome', {}, dict())"
+    then, now = (Reader()(load(source.format(base)).f).reads for base in ("list", "set"))
+    assert changed_names(then, now) == ["creator.Genome"]
 
 
 MUTATION = """
