@@ -1,6 +1,7 @@
 """Telling the user's own code from ours, and from the libraries that it merely uses."""
 
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
 
@@ -41,3 +42,14 @@ def is_own(module: str | None) -> bool:
     """Tell whether a module is a user's script, notebook or plug-in, be that installed or not."""
     is_plugin = package_of(module) in PLUGIN_PACKAGES and not is_library(module)
     return is_plugin or not is_installed(module)
+
+
+def place_in_own_code(error: BaseException) -> str | None:
+    """Return the last line of the user's code that an error, or the one behind it, came through."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file = Path(frame.f_code.co_filename)
+        is_source = file.suffix == ".py"  # Not compiled code, nor a tree that `gp.compile` runs.
+        if is_own(frame.f_globals.get("__name__")) and is_source:
+            return f"in {file.name}, line {line}"
+    earlier = error.__context__
+    return place_in_own_code(earlier) if earlier else None

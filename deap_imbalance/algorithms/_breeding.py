@@ -1,8 +1,10 @@
 """Each generation's new individuals, none of them a duplicate."""
 
+import reprlib
 from collections.abc import Hashable, Sequence
 from copy import deepcopy
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from deap.algorithms import varAnd
@@ -68,7 +70,11 @@ class Breeder:
             parents = choose(count + 1)
         else:  # but a selector may refuse to give more than there are.
             parents = [*choose(count), *choose(1)]
-        children = varAnd(parents, toolbox, settings.cxpb, settings.mutpb)
+        try:
+            children = varAnd(parents, toolbox, settings.cxpb, settings.mutpb)
+        except (AttributeError, TypeError, ValueError):
+            _check_variation(toolbox, parents)  # Only now, so that a sound run pays nothing.
+            raise
         return children if count % 2 == 0 else children[:count]
 
     def _seen(self, run: Evolution) -> set[Hashable]:
@@ -83,6 +89,28 @@ class Breeder:
     def _key(self, child: Any) -> Hashable:
         self._keys[id(child)] = (key := self._toolbox.key(child)), child
         return key
+
+
+def _check_variation(toolbox: Toolbox, parents: list[Any]) -> None:
+    """Vary copies of the parents again, and refuse an operator that returns the wrong thing."""
+    endings = {"mate": (2, "return first, second"), "mutate": (1, "return (individual,)")}
+    for alias, (count, ending) in endings.items():
+        for pair in pairwise(parents):
+            try:
+                returned = getattr(toolbox, alias)(*map(toolbox.clone, pair[:count]))
+            except Exception:
+                break  # The fault is within the operator, and its own error tells more.
+            if not _are_individuals(returned, count):
+                raise ValueError(
+                    f"{alias} must return a tuple of {count} individual(s), as in '{ending}', "
+                    f"not {reprlib.repr(returned)}"
+                ) from None
+
+
+def _are_individuals(returned: Any, count: int) -> bool:
+    if not isinstance(returned, tuple | list) or len(returned) != count:
+        return False
+    return all(hasattr(each, "fitness") for each in returned)
 
 
 def _unevaluated(toolbox: Toolbox, individual: Any) -> Any:

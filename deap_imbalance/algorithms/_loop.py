@@ -1,6 +1,7 @@
 """The one loop."""
 
 import random
+import reprlib
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
@@ -184,8 +185,20 @@ def _evaluate(toolbox: Toolbox, individuals: list[Any]) -> int:
         # Without the name that register gave it: SCOOP keeps a quick named function at home.
         evaluate = partial(evaluate.func, *evaluate.args, **evaluate.keywords)
     for individual, values in zip(pending, toolbox.map(evaluate, pending), strict=True):
-        assign(individual, values)
+        try:
+            assign(individual, values)
+        except (AssertionError, TypeError):
+            _check_values(values, len(individual.fitness.weights))
+            raise
     return len(pending)
+
+
+def _check_values(values: Any, count: int) -> None:
+    if not hasattr(values, "__len__") or len(values) != count:
+        raise ValueError(
+            f"evaluate must return a tuple of {count} number(s), one for each of the fitness's "
+            f"weights, not {reprlib.repr(values)}; a single one is written 'return (score,)'"
+        ) from None
 
 
 def _survivors(toolbox: Toolbox, pool: list[Any], mu: int, states: RandomStates) -> list[Any]:

@@ -14,6 +14,7 @@ from importlib.metadata import version
 from typing import Any, NoReturn
 
 from .. import register
+from .._own_code import place_in_own_code
 from . import _options, evolve, plot, predict, resume, study
 from ._messages import PROGRAM, noting_warnings, say
 
@@ -64,7 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # The reader, such as head, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, SyntaxError) as error:
+        if place := place_in_own_code(error):
+            error.add_note(place)
         say("error", _cause(error), *getattr(error, "__notes__", ()))
         return 1
     except _Stopped as stop:

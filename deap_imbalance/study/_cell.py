@@ -15,6 +15,7 @@ import numpy as np
 from numba.core.event import install_timer
 from threadpoolctl import ThreadpoolController
 
+from .._own_code import place_in_own_code
 from .._provenance import one_line, versions
 from ..fingerprints import refuse_shared_generators
 from ._splits import Problem
@@ -59,6 +60,8 @@ class CellRunner:
                 outcome = self.work(method, problem, cell)
             except Exception as error:
                 outcome = {"error": one_line(error), "traceback": traceback.format_exc()}
+                if place := place_in_own_code(error):
+                    outcome["error"] += f"; {place}"
         notices = sorted({one_line(warning.message) for warning in caught})
         packages = {type(part).__module__.partition(".")[0] for part in parts(method)}
         return {**outcome, "warnings": notices, "versions": _versions(frozenset(packages))}

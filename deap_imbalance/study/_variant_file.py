@@ -33,6 +33,8 @@ class Varied:
         estimator = METHODS.find(self.method).build()
         make = estimator._toolbox_function()
         toolbox = made_by(make, X, y, self.parameters, groups=groups, positive=positive)
+        if not isinstance(toolbox, Toolbox):
+            raise TypeError(f"a method must return a toolbox, not {type(toolbox).__name__}")
         # A user's estimator class may have rates that its toolbox does not carry.
         rates = {"cxpb": estimator.crossover_rate, "mutpb": estimator.mutation_rate}
         rates = {name: rate for name, rate in rates.items() if rate is not None}

@@ -198,4 +198,14 @@ def as_variant(variant: Variant | str | None) -> Variant:
     """Return the function that a name stands for. None stands for the toolbox as it is."""
     if variant is None:
         return copy
-    return variant if callable(variant) else register.VARIANTS.find(variant)
+    function = variant if callable(variant) else register.VARIANTS.find(variant)
+    return partial(_varied, function)
+
+
+def _varied(variant: Variant, toolbox: Toolbox) -> Toolbox:
+    varied = variant(toolbox)
+    if not isinstance(varied, Toolbox):
+        raise ValueError(
+            f"a variant must return a toolbox, not {varied!r}; end it with 'return toolbox'"
+        )
+    return varied

@@ -244,7 +244,8 @@ def test_a_failed_cell_is_recorded_and_tried_again(tmp_path, fits, monkeypatch):
     methods = {"fragile": Spy("fragile"), "sound": Spy()}
     monkeypatch.setenv("OUT_OF_LUCK", "1")
     results = run(methods, out=tmp_path)
-    assert results.failures["error"].tolist() == ["RuntimeError: out of luck"] * 6
+    error = r"RuntimeError: out of luck; in test_study_runner.py, line \d+"
+    assert results.failures["error"].str.fullmatch(error).tolist() == [True] * 6
     assert results.means().isna().all().to_dict() == {"fragile": True, "sound": False}
     assert (
         "in fit" in json.loads((tmp_path / "cells.jsonl").read_text().splitlines()[0])["traceback"]
