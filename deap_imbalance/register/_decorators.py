@@ -99,8 +99,10 @@ def _factory(classifier: Any) -> Callable[[], Any]:
 
 
 def _decorator(table: Table, name: str, entry_for: Callable[[Any], Any]) -> Callable[[Code], Code]:
-    # A plus joins a sampler to a learner, a comma parts the items of --set, and "none" is no name.
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name) or name == "none":
+    if name == "none":
+        raise ValueError(f"the name 'none' is reserved, so the {table.kind} needs another")
+    # A plus joins a sampler to a learner, and a comma parts the items of --set.
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]*", name):
         raise ValueError(
             f"register.{table.kind} needs a name of letters, digits, dots and dashes, as in "
             f'@register.{table.kind}("mine"), and not {name!r}'

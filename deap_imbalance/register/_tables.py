@@ -32,6 +32,8 @@ class Table(dict[str, Any]):
         # As a notebook's cell is, a module that is reloaded, and a script under SCOOP.
         is_run_again = file == first_file and code.co_name == "<module>" and code is not first_code
         if name in self and not is_run_again:
+            if self.origins.get(name) == origin:
+                raise ValueError(f"the {self.kind} name {name!r} is taken twice in {origin}")
             raise ValueError(
                 f"the {self.kind} name {name!r} is taken by {self.origins.get(name)}, "
                 f"so {origin} needs another"

@@ -57,7 +57,10 @@ def entries_of(key: str, entries: list[Any], main: str) -> Iterator[tuple[str, d
         if main not in table:
             for near in get_close_matches(main, table, n=1):
                 raise ValueError(f"{place}.{near}: unknown key {near!r}; did you mean {main!r}?")
-            raise ValueError(f"{place}: the key {main!r} is missing")
+            raise ValueError(
+                f"{place}: the key {main!r} is missing; use it to say which one this is, "
+                f'as in {{ {main} = "..." }}'
+            )
         named = {name: table[name] for name in (main, "name") if name in table}
         check_table(f"{place}.", named, dict.fromkeys(named, (str,)))
         yield place, dict(table)

@@ -19,6 +19,7 @@ from ..algorithms import evolve, loop_settings
 from ..data import take
 from ..fingerprints import Fingerprint, Reader, toolbox_parts
 from ..models import ensure_held_out
+from ..tools import WITHOUT_HELD_OUT
 from ._cell import Cell, CellRunner, isolated, timed
 from ._runner import cells_of, check_names, execute, problems_of
 from ._splits import HoldOuts, Problem
@@ -88,13 +89,17 @@ def run_variants(
     with Reader() as read:
         read(list(variants.values()))  # Before a trial's calls can add to any log of theirs.
         cells: dict[Cell, dict[str, str]] = {}
-        loops = []
+        loops, unscored = [], set()
         for name, problem in problems.items():
             trials = {n: _Trial(each, problem, evolving, read) for n, each in variants.items()}
             _check_comparable(trials, point)
             identities = {n: (each.fingerprint, each.loop) for n, each in trials.items()}
             cells |= cells_of(name, problem, identities, random_state)
             loops += [each.loop for each in trials.values() if each.objectives]
+            unscored |= {n for n, each in trials.items() if each.lacks_held_out}
+        for name in sorted(unscored):
+            message = f"{name!r} gets no held-out hypervolume, since {WITHOUT_HELD_OUT}"
+            warnings.warn(message, stacklevel=2)
         common = {name: _common(loops, name) for name in vars(evolving)}
         plan["evolution"] = common | {"test_share": float(test_share), "reference": point}
         plan["evolution"]["max_evaluations"] = int(max_evaluations)
@@ -138,6 +143,7 @@ class _Trial:
         self.objectives: tuple[list[str], list[float]] | None = None
         self.loop: dict[str, Any] = vars(evolving)
         self.fingerprint = read(variant)
+        self.lacks_held_out = False
         # If it fails, its cells will fail likewise, and say why.
         with suppress(Exception), isolated(0), warnings.catch_warnings(action="ignore"):
             toolbox = _toolbox(variant, problem, problem.splits[0][0])
@@ -146,6 +152,7 @@ class _Trial:
             signs = np.sign(toolbox.population(n=1)[0].fitness.weights).tolist()
             self.objectives = list(getattr(toolbox, "objective_names", ())), signs
         if self.objectives:
+            self.lacks_held_out = not hasattr(toolbox, "held_out")
             scoring = SimpleNamespace(evaluate=getattr(toolbox, "held_out", None))
             parts = [toolbox_parts(toolbox) | settings, toolbox_parts(scoring)]
             digests = [{name: read(part).digest for name, part in each.items()} for each in parts]

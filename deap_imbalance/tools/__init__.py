@@ -2,7 +2,7 @@
 
 from ..metrics import Objective
 from ._guarding import Guard, guard_selection, may_draw, rescored, unguarded
-from ._held_out import HeldOutScorer
+from ._held_out import WITHOUT_HELD_OUT, HeldOutScorer
 from ._history import Evolution, Generation, History
 from ._indicators import check_history, reference_point
 from ._objectives import Objectives, PoolMeasure, assign, evaluation_of, rescore_of

@@ -6,6 +6,11 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
+WITHOUT_HELD_OUT = (
+    "its fronts are not scored on the test rows; give its toolbox a 'held_out', or else "
+    "'combine' and 'objective_names', each of which is registered or has None in 'objective_rows'"
+)
+
 
 class HeldOutScorer:
     """Scores fronts through a toolbox's ``held_out`` alias, each survivor only once."""

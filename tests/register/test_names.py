@@ -32,12 +32,14 @@ def small_samples(X, y, share=0.3, shape=(1, 2), groups=None, random_state=0):
 )
 def test_a_name_is_taken_once(decorator, built_in):
     assert decorator("mine")(recall_score) is recall_score
-    for name, owner in ("mine", __name__), (built_in, "deap_imbalance"):
-        with pytest.raises(ValueError, match=f"{name!r} is taken by {owner}"):
+    for name, owner in ("mine", f"twice in {__name__}"), (built_in, "by deap_imbalance"):
+        with pytest.raises(ValueError, match=f"{name!r} is taken {owner}"):
             decorator(name)(recall_score)
     for bad in recall_score, "a+b", "":
         with pytest.raises(ValueError, match="needs a name"):
             decorator(bad)
+    with pytest.raises(ValueError, match="'none' is reserved"):
+        decorator("none")
 
 
 def test_a_study_refuses_a_name_that_a_method_and_a_learner_share():

@@ -100,6 +100,7 @@ def test_more_repeats_keep_the_earlier_cells(write, tmp_path):
         ("methods = [3]", "methods[0]: expected a name or a table"),
         ('methods = [{ baselin = "knn" }]', "methods[0].baselin: unknown key 'baselin'; did you"),
         ('methods = [{ name = "knn" }]', "methods[0]: the key 'baseline' is missing"),
+        ('methods = [{ method = "knn" }]', "use it to say which one this is, as in { baseline ="),
         ('methods = [{ baseline = "knn", n_neighbours = 1 }]', "did you mean 'n_neighbors'?"),
         ('methods = [{ baseline = "svm", kernel = "rfb" }]', "methods[0]: The 'kernel' parameter"),
         ('grid = { samplers = ["smot"], learners = ["knn"] }', "grid.samplers[0]: unknown sampler"),

@@ -106,7 +106,9 @@ def test_only_what_is_new_or_edited_runs_again(tmp_path, undrawn, monkeypatch):
 
 
 def test_a_failure_and_a_toolbox_without_held_out_rows_are_reported(tmp_path, undrawn):
-    results = run({"blind": partial(toy, unseen=None), "broken": lambda X, y: None}, out=tmp_path)
+    named = {"blind": partial(toy, unseen=None), "broken": lambda X, y: None}
+    with pytest.warns(UserWarning, match="'blind' gets no held-out .* 'objective_names'"):
+        results = run(named, out=tmp_path)
     assert results.failures["error"].str.contains("must return a toolbox").tolist() == [True] * 2
     assert results.compare(data="one").ranks.index.tolist() == ["blind", "broken"]
     assert "Nothing was scored on held-out rows" in (tmp_path / "report.md").read_text()
