@@ -20,14 +20,13 @@ from types import CodeType
 from typing import Any
 
 import cloudpickle
-from deap.creator import MetaCreator
 from threadpoolctl import threadpool_limits
 
 from .._own_code import is_installed
 from ..register import TABLES
 from ._batches import batch_map, unwrapped
 from ._configuration import Configuration
-from ._creator import created_classes, install_classes, reduce_class
+from ._creator import created_classes, install_classes, is_created, reduce_class
 from ._dask_random import protect_random_state
 
 KEPT_FUNCTIONS = 3
@@ -68,7 +67,7 @@ class _Pickler(cloudpickle.Pickler):
         if isinstance(obj, CodeType):  # cloudpickle drops the file name that tracebacks need.
             # Later versions of marshal depend on reference counts, which would change a hash.
             return marshal.loads, (marshal.dumps(obj, 2),)
-        if isinstance(obj, MetaCreator):
+        if is_created(obj):
             return reduce_class(obj)
         if type(obj).__module__ in ("deap.creator", "deap.gp"):
             return NotImplemented  # Only DEAP can rebuild the classes that it makes.
@@ -91,7 +90,7 @@ def _each_apart(entries: dict[str, Any]) -> dict[str, bytes]:
     """Pickle those entries that can be: most are never needed on a worker."""
     pickles = {}
     for name, entry in entries.items():
-        with suppress(TypeError, pickle.PicklingError):
+        with suppress(Exception):
             pickles[name] = _dumps(entry)
     return pickles
 

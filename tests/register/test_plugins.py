@@ -213,6 +213,9 @@ def test_the_classes_of_creator_reach_workers(pool, formulas):
     [(is_formula, later, made)] = pool(look, [kind([])])
     assert (is_formula, later) == (True, 3) and type(made) is kind is creator.Formula
 
+    vector = creator.MetaCreator("Vector", creator.class_replacers[np.ndarray], {})
+    assert type(pool(lambda each: each, [vector([1, 2])])[0]) is vector
+
 
 @pytest.fixture
 def install(write, tmp_path):
