@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 
@@ -30,8 +31,10 @@ class _OptionalCache(FunctionCache):
         self._cache_file._source_stamp = _source_digest()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own first loads every part of its compiler, which takes a quarter of a second.
+        rtsys.initialize(target_context)
         with suppress(OSError):
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
 
     def save_overload(self, sig: Any, data: Any) -> None:
         try:

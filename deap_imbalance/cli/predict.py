@@ -1,8 +1,11 @@
 """``deap-imbalance predict``: apply a stored model to new rows."""
 
 import argparse
+import gc
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,11 +45,12 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Load the model, and write what it says of the file's rows."""
-    from ..data import write_csv
-    from ..runs import Scores
-    from ..workflow import Predictor
+    with _without_collecting():
+        from ..data import write_csv
+        from ..runs import Scores
+        from ..workflow import Predictor
 
-    predictor = Predictor.open(args.model)
+        predictor = Predictor.open(args.model)
     if predictor.run:
         note_replacement(predictor.run)
     if args.out and predictor.is_input(args.out, args.file):
@@ -64,3 +68,15 @@ def run(args: argparse.Namespace) -> None:
     if args.out is None and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     write_csv(table, args.out or sys.stdout)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Imports make no garbage, yet a tenth of their time would go to looking for it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -125,7 +125,8 @@ class _Cells:
     def extent(self, columns: list[Any], n_expected: int) -> tuple[Any, int, int]:
         """Return the table's rows, its first column and its width; refuse a row of another."""
         filled = np.array(list(map(_filled, columns)))
-        if (self.widths[self.body][~filled.any(axis=0)] > 1).any():  # Empty, or rows of "?"?
+        is_whole = self.widths[self.body] >= min(self.usual_width, 2)
+        if (is_whole & ~filled.any(axis=0)).any():  # Empty, or rows of "?"?
             filled = np.array(list(map(_filled, self.as_text)))
         if self.named:
             filled = np.column_stack([list(map(bool, self.header)), filled])
@@ -134,6 +135,9 @@ class _Cells:
         # Without a header, though, an empty column keeps its place: position is all there is.
         first, least_width = (used[0], 0) if self.named else (0, n_expected)
         width = min(self.usual_width, max(used[-1] + 1, least_width))
+        if self.named and width - first < n_expected:
+            # With only some of the columns, a row may well have a gap in each.
+            rows |= self.widths >= width
         ragged = rows & (self.widths < width) | filled[width:].any(axis=0)
         if ragged.any():
             line, count = self.lines[ragged][0], self.widths[ragged][0]

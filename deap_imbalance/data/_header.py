@@ -40,6 +40,8 @@ def _is_header(grid: np.ndarray, expected: Collection[str]) -> bool | None:
     known = [cell for cell in first if cell in expected]
     if 2 * sum(map(_is_word, known)) > len(expected) or len(set(known)) == len(expected) > 2:
         return True
+    if known and len(first) < len(expected):  # Some of the columns, which only names can tell.
+        return True
     quantities = list(filter(is_quantity, first))
     if not len(body):
         return not expected and not quantities

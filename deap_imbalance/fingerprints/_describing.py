@@ -32,6 +32,7 @@ from ._toolbox import toolbox_parts
 _INCIDENTAL = {"n_jobs", "verbose", "cache_size", "memory"}
 # What these packages' objects hold follows from a toolbox's inputs, and is free to change.
 _PRIVATE = "deap_imbalance.methods", "deap_imbalance.models", "deap_imbalance.parallel"
+_GENERATORS = random.Random, np.random.RandomState, np.random.Generator
 _GLOBAL_GENERATORS = vars(random)["_inst"], np.random.mtrand._rand
 # A model's words for itself change no result.
 SHOWING = "to_text", "sections"
@@ -44,6 +45,16 @@ def digest(content: Any) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
+class _Label(str):
+    """The name of a type or an attribute, which may be a registered name only by chance."""
+
+
+def _labelled(attributes: Any) -> Any:
+    if not isinstance(attributes, dict):
+        return attributes
+    return {_Label(n) if isinstance(n, str) else n: value for n, value in attributes.items()}
+
+
 class Describer:
     """Describes values, and notes the code that it meets in them.
 
@@ -52,6 +63,7 @@ class Describer:
 
     def __init__(self) -> None:
         self.met: list[Any] = []  # Functions, classes, modules and registered names, each once.
+        self.generators: dict[Any, str] = {}  # The user's own random generators, with their names.
         self.skipped_private = False  # Whether it has passed over some object's inner state.
         self._registered = {name for table in TABLES.values() for name in table.own()}
         self._parents: list[int] = []
@@ -65,11 +77,13 @@ class Describer:
     def variable_digest(self, value: Any) -> str:
         """Also tell apart what only a user's code could: a list from a set, and a dict's order."""
         order = list(value) if isinstance(value, dict) else None
-        return self.digest([type(value).__name__, value, order])
+        return self.digest([_Label(type(value).__name__), value, order])
 
     def describe(self, thing: Any) -> Any:
         """Return JSON data that differs when `thing` does."""
         match thing:
+            case _Label():
+                return thing
             case str() if thing in self._registered:
                 return self._meet(thing)
             case None | str() | bool():
@@ -82,6 +96,7 @@ class Describer:
                 return repr(thing)
         if id(thing) in self._parents or len(self._parents) > _MOST_LEVELS:
             return "cycle"
+        self._note_generator(thing, "an argument")
         self._parents.append(id(thing))
         try:
             return self._code(thing) if callable(thing) else self._collection(thing)
@@ -106,7 +121,8 @@ class Describer:
             # What a library's decorator keeps for itself changes with the library's version.
             return {name: value for name, value in values.items() if name not in containers}
         # With their types, since a list, a set and a dict can be described alike.
-        return values | {name: [type(each).__name__, each] for name, each in containers.items()}
+        typed = {name: [_Label(type(each).__name__), each] for name, each in containers.items()}
+        return _labelled(values | typed)
 
     def _collection(self, thing: Any) -> Any:
         match thing:
@@ -116,6 +132,8 @@ class Describer:
                 return sorted(map(self.describe, thing), key=json.dumps)
             case Mapping():
                 pairs = [pair for pair in thing.items() if not isinstance(pair[1], PoolMeasure)]
+                for name, value in pairs:
+                    self._note_generator(value, name)
                 return sorted(map(self.describe, pairs), key=json.dumps)
             case pd.DataFrame():
                 return [[str(name), self.describe(column)] for name, column in thing.items()]
@@ -150,7 +168,7 @@ class Describer:
             case partial() if not thing.args and not thing.keywords:
                 return self.describe(thing.func)
             case partial():
-                return self.describe([thing.func, thing.args, thing.keywords])
+                return self.describe([thing.func, thing.args, _labelled(thing.keywords)])
             case Guard():  # It comes and goes by itself, and changes nothing in `evolve`.
                 return self.describe(thing.select)
             case types.MethodType():
@@ -162,7 +180,7 @@ class Describer:
                 return [self._meet(thing).__name__, self.describe(self.closure(thing))]
             case type() if is_own(thing.__module__):
                 methods = {n: v for n, v in vars(thing).items() if inspect.isfunction(v)}
-                methods = {name: each for name, each in methods.items() if name not in SHOWING}
+                methods = {_Label(n): each for n, each in methods.items() if n not in SHOWING}
                 return [self._meet(thing).__name__, *map(self.describe, [methods, thing.__bases__])]
             case type() | types.BuiltinFunctionType() | np.ufunc():
                 return self._meet(thing).__name__
@@ -185,7 +203,7 @@ class Describer:
         described = self.describe(kind)
         if is_own(kind.__module__) or self._foreign_objects <= _MOST_FOREIGN_OBJECTS:
             with suppress(Exception):  # A lock, a queue or an open file.
-                described = [described, self.describe(self.state(thing))]
+                described = [described, self.describe(_labelled(self.state(thing)))]
         return described
 
     def _changed_parameters(self, estimator: Any) -> list[Any]:
@@ -205,6 +223,12 @@ class Describer:
             with suppress(OSError, SyntaxError):  # Typed at a prompt.
                 return ast.unparse(ast.parse(textwrap.dedent(inspect.getsource(function))))
         return self.describe(function.__code__)
+
+    def _note_generator(self, thing: Any, name: Any) -> None:
+        if isinstance(thing, types.BuiltinMethodType):  # As in `draw = generator.random`.
+            thing = thing.__self__
+        if isinstance(thing, _GENERATORS) and thing not in _GLOBAL_GENERATORS:
+            self.generators.setdefault(thing, str(name))
 
     def _meet(self, code: Any) -> Any:
         if code not in self.met:

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import warnings
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
@@ -20,7 +21,7 @@ from ..algorithms import evolve, loop_settings
 from ..migrations import toolbox_for
 from ..parallel import batched, open_map, workers_memory
 from ..runs import Checkpoint, RunFolder
-from ..tools import Evolution, History, as_seed
+from ..tools import WITHOUT_HELD_OUT, Evolution, History, as_seed
 from ..variants import Variant, as_variant
 from ._fitted import copy_input_attributes
 from ._held_out import ensure_held_out
@@ -118,7 +119,8 @@ class EvolvingEstimator(SavingMixin, BaseEstimator):
         toolbox = as_variant(self.variant)(toolbox_for(checkpoint, self, make))
         if held_out is not None:
             ensure_held_out(toolbox, y, getattr(self, "positive", None))
-        if self._is_a_run and not hasattr(toolbox, "held_out"):
+        if self._is_a_run and held_out is not None and not hasattr(toolbox, "held_out"):
+            warnings.warn(f"there is no test hypervolume, since {WITHOUT_HELD_OUT}", stacklevel=2)
             held_out = None
         options = loop_settings(toolbox, **self._loop_options(), held_out=held_out)
         with open_map(self.n_jobs) if map is None else nullcontext(batched(map)) as mapper:

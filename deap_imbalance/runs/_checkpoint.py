@@ -18,6 +18,7 @@ from ..algorithms import Limits, Settings
 from ..fingerprints import Reader
 from ..tools import Evolution, RandomStates
 from ._disk import FORMAT_VERSION, locked
+from ._generators import OwnGenerators
 from ._identity import HELD_OUT, Identity
 from ._individuals import Codec
 from ._state import FILE_NAME, Snapshot, read_header, read_state, write_state
@@ -87,10 +88,12 @@ class Checkpoint:
         if held_out is not None:  # By their labels, since a table has too many equal spellings.
             given[HELD_OUT] = np.asarray(held_out[1], dtype=object).ravel()
         with ExitStack() as stack:
-            identity = Identity(toolbox, given, stack.enter_context(Reader()))
+            read = stack.enter_context(Reader())
+            identity = Identity(toolbox, given, read)
+            own = OwnGenerators(read.generators)
             if self.read_only:
                 self._check_identity(identity)
-                yield read_state(self.folder, codec, states, hall)
+                yield read_state(self.folder, codec, states, own, hall)
                 return
 
             stack.enter_context(locked(self.folder))
@@ -99,7 +102,7 @@ class Checkpoint:
             run = Evolution()
             if (self.folder / FILE_NAME).exists():
                 self._check_identity(identity)
-                run = read_state(self.folder, codec, states, hall, limits.evaluations)
+                run = read_state(self.folder, codec, states, own, hall, limits.evaluations)
                 self._check_limits(run, limits)
 
             is_main = threading.current_thread() is threading.main_thread()
@@ -110,7 +113,7 @@ class Checkpoint:
             header = {"format": self.format, "fingerprints": identity.digests}
             header["reads"] = identity.reads
             self._save = partial(write_state, self.folder, codec, header)
-            self._snapshot = partial(Snapshot.of, codec=codec, hall=hall, states=states)
+            self._snapshot = partial(Snapshot.of, codec=codec, hall=hall, states=states, own=own)
             self._latest = self._snapshot(run) if run.history else None
             self._next_write = time.monotonic() + _FIRST_WRITE_AFTER
             yield run

@@ -125,7 +125,8 @@ class RunFolder:
         present = [name for name in FILES if (self.path / name).exists()]
         if present == [ROWS] and (self.path / _LOCK).exists():
             return  # A start that was killed before it had settings to resume from.
-        if present and ROWS not in present and CHECKPOINT not in present:
+        is_a_run = ROWS in present or CHECKPOINT in present or (self.root / REPLACED_RUN).exists()
+        if present and not is_a_run:
             raise FileExistsError(
                 f"{self.path} is not a run, and a run would replace its {present[0]}; "
                 "choose another `out=`"

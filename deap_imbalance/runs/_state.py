@@ -16,6 +16,7 @@ from ..base import Evaluation
 from ..migrations import objective_rows
 from ..tools import Evolution, History, RandomStates, States, assign, evaluation_of
 from ._disk import FORMAT_VERSION
+from ._generators import OwnGenerators
 from ._individuals import Codec
 from ._plain import from_plain, to_plain
 
@@ -36,11 +37,14 @@ class Snapshot:
     hall: list[int]
     history: History
     states: States
+    generators: dict[str, Any]
     cut_short: bool = False
     previous: "Snapshot | None" = None
 
     @classmethod
-    def of(cls, run: Evolution, codec: Codec, hall: Any, states: RandomStates) -> Self:
+    def of(
+        cls, run: Evolution, codec: Codec, hall: Any, states: RandomStates, own: OwnGenerators
+    ) -> Self:
         """Take note of where a run stands."""
         entries = list(hall or ())
         distinct = {id(each): each for each in run.archive + run.population + entries}
@@ -57,6 +61,7 @@ class Snapshot:
             hall=[position[id(entry)] for entry in entries],
             history=copy(run.history),
             states=states.states,
+            generators=own.states(),
         )
 
 
@@ -100,6 +105,7 @@ def _arrays(snapshot: Snapshot, codec: Codec, header: dict[str, Any]) -> dict[st
         "hall": snapshot.hall,
         "cut_short": snapshot.cut_short,
         "random": snapshot.states,
+        "generators": snapshot.generators,
     }
     return {
         "state": np.frombuffer(json.dumps(state, default=_as_list).encode(), np.uint8),
@@ -115,9 +121,14 @@ def read_header(folder: Path) -> dict[str, Any]:
 
 
 def read_state(
-    folder: Path, codec: Codec, states: RandomStates, hall: Any, budget: float = 0
+    folder: Path,
+    codec: Codec,
+    states: RandomStates,
+    own: OwnGenerators,
+    hall: Any,
+    budget: float = 0,
 ) -> Evolution:
-    """Return the saved run, and set `states` and `hall` to its own."""
+    """Return the saved run, and set `states`, the user's `own` and `hall` to its own."""
     state, arrays = _read(folder, "values", "ranks", "outputs")
     if state.get("cut_short") and budget > sum(spent for _, spent in state["generations"]):
         if len(state["generations"]) == 1:
@@ -141,6 +152,7 @@ def read_state(
             hall.insert(individuals[number])
     (version, words, spare), numpy_state = state["random"]
     states.restore(((version, tuple(words), spare), numpy_state))
+    own.restore(state.get("generators", {}))
     return Evolution(
         population=[individuals[number] for number in state["population"]],
         archive=individuals[: state["archived"]],
@@ -150,7 +162,7 @@ def read_state(
 
 def read_evolution(folder: Path, toolbox: Toolbox) -> Evolution:
     """Return the saved run with its evaluated individuals, whatever its fingerprints."""
-    return read_state(folder, Codec(toolbox), RandomStates(0), None)
+    return read_state(folder, Codec(toolbox), RandomStates(0), OwnGenerators({}), None)
 
 
 def read_history(folder: str | os.PathLike[str]) -> History:

@@ -15,7 +15,9 @@ import numpy as np
 from numba.core.event import install_timer
 from threadpoolctl import ThreadpoolController
 
+from .._own_code import place_in_own_code
 from .._provenance import one_line, versions
+from ..fingerprints import refuse_shared_generators
 from ._splits import Problem
 
 
@@ -37,6 +39,11 @@ class CellRunner:
     problems: dict[str, Problem]
     work: Callable[[Any, Problem, Cell], dict[str, Any]]
 
+    def __post_init__(self) -> None:
+        for name, method in self.methods.items():
+            refuse_shared_generators(repr(name), method)
+        refuse_shared_generators("a metric", self.work)
+
     def __call__(self, cell: Cell) -> dict[str, Any]:
         """Return the cell's scores, or its error."""
         method, problem = self.methods[cell.method], self.problems[cell.data]
@@ -45,12 +52,16 @@ class CellRunner:
             warnings.simplefilter("ignore")
             for category in UserWarning, RuntimeWarning, FutureWarning:
                 warnings.simplefilter("default", category)
+            # Whether `creator` has a class already depends on what ran before in this process.
+            warnings.filterwarnings("ignore", "A class named .* has already been created")
             if not problem.may_drift:  # Then only chance can keep a category out of training.
                 warnings.filterwarnings("ignore", "column .* were not seen in training")
             try:
                 outcome = self.work(method, problem, cell)
             except Exception as error:
                 outcome = {"error": one_line(error), "traceback": traceback.format_exc()}
+                if place := place_in_own_code(error):
+                    outcome["error"] += f"; {place}"
         notices = sorted({one_line(warning.message) for warning in caught})
         packages = {type(part).__module__.partition(".")[0] for part in parts(method)}
         return {**outcome, "warnings": notices, "versions": _versions(frozenset(packages))}

@@ -7,8 +7,8 @@ import warnings
 
 import pytest
 
-from deap_imbalance import data, evolve, study, toolboxes
-from deap_imbalance.fingerprints import fingerprint
+from deap_imbalance import data, evolve, register, study, toolboxes
+from deap_imbalance.fingerprints import Reader, changed_names, fingerprint
 from deap_imbalance.runs import Checkpoint
 
 
@@ -30,9 +30,7 @@ def load(tmp_path, monkeypatch):
             (folder / f"{name}.py").write_text(textwrap.dedent(source))
         forget()
         importlib.invalidate_caches()
-        importlib.import_module(
-            "deap_imbalance.fingerprints._reading"
-        ).package_digest.cache_clear()
+        importlib.import_module("deap_imbalance.fingerprints._reading").package_digest.cache_clear()
         return importlib.import_module("mine")
 
     yield run
@@ -91,6 +89,26 @@ def test_a_value_counts_wherever_it_is_kept_and_other_code_does_not(load, case):
     assert digest("1", "\nOTHER = 3\ndef rival():\n    return OTHER") == first
 
 
+@pytest.mark.parametrize(
+    "reach",
+    [
+        "globals()['op_' + name]",
+        "eval('op_' + name)",
+        "getattr(sys.modules[__name__], 'op_' + name)",
+        "vars(helper)[name] or helper.OTHER",
+        "getattr(helper, name) or helper.OTHER",
+    ],
+)
+def test_a_helper_counts_even_if_its_name_is_computed(load, reach):
+    def digest(value):
+        helper = f"OTHER = 0\ndef op_small():\n    return {value}\n"
+        own = "" if "helper" in reach else helper
+        mine = f"import sys, helper\n{own}def f(name):\n    return {reach}"
+        return fingerprint(load(mine, helper=helper if "helper" in reach else "").f)
+
+    assert digest(1) == digest(1) != digest(2)
+
+
 def test_code_that_was_edited_after_its_import_is_not_taken_for_the_new(load, tmp_path):
     old = load("def f():\n    return 1")
     (tmp_path / "mine.py").write_text("def f():\n    return 22")
@@ -100,6 +118,20 @@ def test_code_that_was_edited_after_its_import_is_not_taken_for_the_new(load, tm
 def test_an_attribute_is_not_taken_for_the_global_of_its_name(load):
     source = "population = {}\ndef f(toolbox):\n    return toolbox.population"
     assert fingerprint(load(source.format(1)).f) == fingerprint(load(source.format(2)).f)
+
+
+def test_a_type_or_an_attribute_is_not_taken_for_a_registered_name(load, monkeypatch):
+    mine = load("import numpy\nRATES, g = {}, numpy.vectorize(abs)\nf = lambda: g(RATES)")
+    alone = fingerprint(mine.f)
+    for name in "dict", "cache":
+        monkeypatch.setitem(register.VARIANTS, name, print)
+    assert fingerprint(mine.f) == alone
+
+
+def test_a_changed_class_of_creator_is_named(load):
+    source = "from deap import creator\nf = creator.MetaCreator('Genome', {}, dict())"
+    then, now = (Reader()(load(source.format(base)).f).reads for base in ("list", "set"))
+    assert changed_names(then, now) == ["creator.Genome"]
 
 
 MUTATION = """

@@ -110,7 +110,7 @@ def mutRecipe(
 
 
 def ration_boosting(
-    breed: Callable[[], list[Any]], evaluated: Sequence[Any], first: int
+    breed: Callable[[], list[Any]], evaluated: Sequence[Any], first: int, learners: Any
 ) -> list[Any]:
     """Breed, and give another learner to boosted children beyond the `first` and the ration."""
     children = breed()
@@ -118,7 +118,7 @@ def ration_boosting(
     left -= sum(learner == "boosted" for learner, *_ in evaluated)
     boosted = [child for child in children if child[0] == "boosted" and not child.fitness.valid]
     for child in boosted[max(left, 0) :]:
-        child[0] = _draw(SAMPLING_LEARNERS)
+        child[0] = _draw({name: p for name, p in SAMPLING_LEARNERS.items() if name in learners})
     return children
 
 

@@ -17,10 +17,10 @@ from ._recipes import LEARNERS, Learner
 def own_learners(learners: Any, *, weighted: bool) -> dict[str, Learner]:
     """Read ``learners=``. With `weighted` rows, each must take a ``sample_weight``."""
     learners = [learners] if isinstance(learners, str) else learners
-    if not isinstance(learners, Mapping | list | tuple | None):
+    if not isinstance(learners, Mapping | list | tuple):
         raise TypeError(f"learners must be a list or a dict of classifiers, not {learners!r}")
     own: dict[str, Learner] = {}
-    entries = learners if isinstance(learners, Mapping) else dict(enumerate(learners or (), 1))
+    entries = learners if isinstance(learners, Mapping) else dict(enumerate(learners, 1))
     for key, entry in entries.items():
         classifier, space = _classifier_and_space(entry)
         name = key if isinstance(key, str) else type(classifier).__name__

@@ -24,7 +24,6 @@ from ...tools import Objective, Objectives, as_seed
 from ._evaluation import Evaluator
 from ._fitting import CrossFitter
 from ._operators import choose_members, cxRecipes, initRecipe, mutRecipe, ration_boosting
-from ._own_learners import own_learners
 from ._portfolio import gene_choices, portfolio
 from ._recipes import LEARNERS
 
@@ -106,21 +105,26 @@ def ensemble_members(
         weights = weights[counted] / weights[counted].mean()
     training = prepare(X, y, positive=positive, groups=groups, keep_copies=keep_copies, enrich=True)
     rows, width = training.X.shape
-    schema, own = training.schema, own_learners(learners, weighted=weights is not None)
+    schema, own = training.schema, {}
+    if learners is not None:
+        from ._own_learners import own_learners  # It imports imbalanced-learn, which takes long.
+
+        own = own_learners(learners, weighted=weights is not None)
     check_threshold(threshold, cost_ratio, len(schema.classes))
     if sample_size is None:
         each = 2 * rows / len(schema.classes)
         sample_size = int(np.clip(16 * each**0.5, _SMALLEST_SAMPLE, _LARGEST_SAMPLE))
     check_count("sample_size", sample_size, 2)
 
+    choices = gene_choices(training, own, keep_rows=keep_rows)
+    allowed = {name: (LEARNERS | own)[name] for name in choices["learners"]}
     fitter = CrossFitter(
-        training, LEARNERS | own, folds=folds, sample_size=sample_size, seed=seed, weights=weights
+        training, allowed, folds=folds, sample_size=sample_size, seed=seed, weights=weights
     )
     scoring = Objectives(objectives, fitter.truth, positive=schema.positive)
     counted = np.ones(rows, bool) if weights is None else counted
     evaluator = Evaluator(fitter, scoring, schema, counted)
     container = individual_maker(container, scoring.weights)
-    choices = gene_choices(training, own, keep_rows=keep_rows)
     inputs = {"objectives": objectives, "folds": folds, "sample_size": sample_size, "seed": seed}
     inputs |= {"learners": learners, "sample_weight": weights, "keep_rows": keep_rows}
     toolbox = new_toolbox(
@@ -142,7 +146,7 @@ def ensemble_members(
     toolbox.register("describe", evaluator.describe)
     toolbox.register("held_out", HeldOutEvaluator, evaluator.answer, schema, objectives)
     boosted = _BOOSTED_FITS // len(fitter.targets)
-    toolbox.register("screen", ration_boosting, first=min(boosted, 3))
+    toolbox.register("screen", ration_boosting, first=min(boosted, 3), learners=choices["learners"])
     toolbox.register("portfolio", portfolio, container, width, list(own), boosted, seed, **choices)
     toolbox.loop_defaults["lambda_"] = partial(_children, rows * len(fitter.targets))
     return toolbox

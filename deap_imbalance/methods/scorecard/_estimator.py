@@ -129,6 +129,7 @@ class ScorecardClassifier(OperatingPointMixin, SizedClassifier):
             "cost_ratio": as_json(self.cost_ratio),
             "class_weights": self.model_.model.class_weights.tolist(),
             "classes": schema.classes.tolist(),
+            "dtype": schema.classes.dtype.str,
             "rarity": list(schema.rarity),
             "columns": schema.encoder.to_dict(),
             "front": self.front_.to_dict("list"),
