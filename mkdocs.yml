@@ -14,6 +14,7 @@ nav:
   - Using:
       - command-line.md
       - data.md
+      - model-file.md
       - plots.md
       - cluster.md
       - pitfalls.md

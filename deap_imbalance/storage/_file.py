@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,7 +50,7 @@ class _Packer:
         self.parts: list[dict[str, Any]] = []  # Each after those that it refers to.
         self.arrays: dict[str, np.ndarray] = {}
         self.held_rows: set[Any] = set()
-        self.n_rows = 0  # Of the training table.
+        self.n_rows = sys.maxsize  # Of the training table, as its encoder saw it.
         self._packed: dict[int, tuple[Any, dict[str, Any]]] = {}  # Kept alive, so ids stay theirs.
 
     def pack(self, value: Any) -> Any:
@@ -77,7 +78,7 @@ class _Packer:
         content = {name: self.pack(each) for name, each in content_of(value).items()}
         self.parts.append({"kind": KINDS[type(value)], "content": content})
         self.held_rows.update(getattr(value, "held_rows", ()))
-        self.n_rows = max(self.n_rows, getattr(value, "n_rows_seen_", 0))
+        self.n_rows = min(self.n_rows, getattr(value, "n_rows_seen_", sys.maxsize))
         return {"part": len(self.parts) - 1}
 
 

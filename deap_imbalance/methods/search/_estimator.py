@@ -246,7 +246,9 @@ class ParetoSearchCV(MetaEstimatorMixin, EvolvingClassifier):
     def _to_data(self) -> dict[str, Any]:
         self._check_refitted()
         # Once each, since the best candidates are often on the front too.
-        stored = {id(each): StoredSVM.of(each) for each in self._front + self.model_.members}
+        pipelines = {id(each): each for each in self._front + self.model_.members}
+        shared: dict[Any, Any] = {}
+        stored = {key: StoredSVM.of(each, shared) for key, each in pipelines.items()}
         model = copy(self.model_)
         model.members = [stored[id(each)] for each in model.members]
         return super()._to_data() | {

@@ -26,10 +26,16 @@ def as_given(X: Any, schema: Schema) -> Any:
     return X if list(X) == names and np.array_equal(X, table) else pd.DataFrame(table, None, names)
 
 
-def answers(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def answers(
+    model: Any, X: Any, classes: np.ndarray, encoded: dict[Any, Any] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return a fitted model's class codes, and its probabilities with a column for every class."""
     known = np.searchsorted(classes, model.classes_)  # A sampler may have removed a whole class.
-    labels, found = _labels_and_probabilities(model, X)
+    if isinstance(model, StoredSVM):
+        labels, scores = model.labels_and_scores(X, {} if encoded is None else encoded)
+        found = squashed(scores)
+    else:
+        labels, found = _labels_and_probabilities(model, X)
     if not np.isfinite(found).all():
         raise ValueError("the model gives scores that are not finite")
     probabilities = np.zeros((len(found), len(classes)))
@@ -38,9 +44,6 @@ def answers(model: Any, X: Any, classes: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def _labels_and_probabilities(model: Any, X: Any) -> tuple[np.ndarray, np.ndarray]:
-    if isinstance(model, StoredSVM):
-        labels, scores = model.labels_and_scores(X)
-        return labels, squashed(scores)
     found = class_probabilities(model, X.copy())  # A step may work in place.
     learner = steps_of(model)[-1][1]
     if type(learner) is SVC and found.shape[1] == 2 and not hasattr(learner, "predict_proba"):
@@ -55,7 +58,8 @@ class _Committee:
     classes: np.ndarray
 
     def outputs(self, X: Any, *, probabilities: bool = True) -> Any:
-        each = [answers(member, X, self.classes) for member in self.members]
+        encoded: dict[Any, Any] = {}
+        each = [answers(member, X, self.classes, encoded) for member in self.members]
         return Outputs(*map(np.array, zip(*each, strict=True)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -95,7 +99,8 @@ class TunedModel(FittedModel):
         return list(range(self.schema.encoder.n_features_in_))
 
     def _to_data(self) -> dict[str, Any]:
-        members = list(map(StoredSVM.of, self.members))
+        shared: dict[Any, Any] = {}
+        members = [StoredSVM.of(member, shared) for member in self.members]
         if not self.tabular:
             raise NotStorableError("it was not fitted on a table")
         return {"schema": self.schema, "members": members, "vote": self.vote}

@@ -32,8 +32,8 @@ class StoredSVM:
     gamma: float
 
     @classmethod
-    def of(cls, model: Any) -> Self:
-        """Take a fitted pipeline apart, or refuse it."""
+    def of(cls, model: Any, shared: dict[Any, Any]) -> Self:
+        """Take a fitted pipeline apart, or refuse it. Equal first encoders become one, `shared`."""
         if isinstance(model, cls):
             return model
         *steps, svm = (step for _, step in steps_of(model) if step not in (None, "passthrough"))
@@ -42,6 +42,10 @@ class StoredSVM:
             raise own_learner(others[0])
         if not _is_plain_rbf(svm):
             raise own_learner(svm)
+        if encoders:
+            first = getattr(encoders[0], "encoder_", encoders[0])
+            key = type(encoders[0]), first._digest, first.scale, str(first.categories_)
+            encoders[0] = shared.setdefault(key, encoders[0])
         owner = np.arange(len(svm.classes_)).repeat(svm.n_support_)
         # For the pair (a, b), a's points have their weights in line b - 1, and b's in line a.
         pairs = [
@@ -71,10 +75,15 @@ class StoredSVM:
         require_array(self.weights, float, len(self.points), n_pairs)
         require_array(self.intercepts, float, n_pairs)
 
-    def labels_and_scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Return what the SVM's ``predict`` and ``decision_function`` would."""
+    def labels_and_scores(self, X: Any, encoded: dict[Any, Any]) -> tuple[np.ndarray, np.ndarray]:
+        """Return what the SVM's ``predict`` and ``decision_function`` would.
+
+        `encoded` keeps what each encoder has made of these rows, for the members that share it.
+        """
         for encoder in self.encoders:
-            X = encoder.transform(X)
+            if encoder not in encoded:
+                encoded[encoder] = encoder.transform(X)
+            X = encoded[encoder]
         X = check_array(X, dtype=float)
         decisions = np.empty((len(X), len(self.intercepts)))
         for rows in gen_batches(len(X), _DISTANCES_AT_ONCE // len(self.points) + 1):
