@@ -5,14 +5,40 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 from sklearn.neural_network import MLPClassifier
 
 from ..data import prepare
 from ..models import TableClassifier
+from ..storage import require_array, storable
 
 _SMALLEST_BATCH, _RARE_ROWS_A_BATCH = 200, 4
 
 
+@storable("network layers")
+@dataclass(frozen=True, eq=False)
+class _Layers:
+    """A fitted network of rectified units."""
+
+    weights: list[np.ndarray]
+    biases: list[np.ndarray]
+
+    def check(self, n_features: int, n_classes: int) -> None:
+        for weights, biases in zip(self.weights, self.biases, strict=True):
+            require_array(weights, float, n_features, None)
+            n_features = weights.shape[1]
+            require_array(biases, float, n_features)
+
+    def predict_proba(self, Z: np.ndarray) -> np.ndarray:
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            Z = np.maximum(Z @ weights + biases, 0)
+        scores = Z @ self.weights[-1] + self.biases[-1]
+        if scores.shape[1] == 1:  # Two classes share one unit, which scores the second.
+            scores = np.column_stack([np.zeros(len(Z)), scores])
+        return softmax(scores, axis=1)
+
+
+@storable("network")
 @dataclass(eq=False, repr=False, kw_only=True)
 class WeightedMLPClassifier(TableClassifier):
     """scikit-learn's multi-layer perceptron with class-weighted cross-entropy, on raw tables.
@@ -79,10 +105,11 @@ class WeightedMLPClassifier(TableClassifier):
             random_state=seed,
         ).fit(training.X, training.y, sample_weight=self.class_weight_[training.y])
         self.n_iter_ = self.network_.n_iter_
+        self._inner = _Layers(self.network_.coefs_, self.network_.intercepts_)
         return self
 
     def _probabilities(self, Z: np.ndarray) -> np.ndarray:
-        return self.network_.predict_proba(Z)
+        return self._inner.predict_proba(Z)
 
     def _class_weights(self, sizes: np.ndarray) -> np.ndarray:
         given, labels = self.class_weight, self.classes_.tolist()

@@ -53,8 +53,8 @@ def run(args: argparse.Namespace) -> None:
         predictor = Predictor.open(args.model)
     if predictor.run:
         note_replacement(predictor.run)
-    if args.out and predictor.is_input(args.out, args.file):
-        raise ValueError(f"--out would replace {args.out}, an input; choose another file")
+    if args.out:
+        predictor.check_out(args.out, args.file)
     model = predictor.model
     X, kept = predictor.read(args.file, args.keep, _options.reading(args))
     if args.threshold is not None:

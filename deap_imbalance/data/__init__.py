@@ -7,7 +7,7 @@ from ._encoder import TableEncoder
 from ._files import read, read_folds, read_keeping, read_rows
 from ._folds import Split, fold_masks, group_folds, shuffled_folds, stratified_folds, turns
 from ._labels import encode_groups, encode_labels
-from ._naming import encoding_rules, numbers_subjects, value_counts, why_left_out
+from ._naming import RULES, encoding_rules, numbers_subjects, value_counts, why_left_out
 from ._new_rows import Reading
 from ._opening import as_read, label_named, open_table
 from ._source import listed

@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
@@ -135,9 +136,13 @@ class _Cells:
         # Without a header, though, an empty column keeps its place: position is all there is.
         first, least_width = (used[0], 0) if self.named else (0, n_expected)
         width = min(self.usual_width, max(used[-1] + 1, least_width))
-        if self.named and width - first < n_expected:
-            # With only some of the columns, a row may well have a gap in each.
-            rows |= self.widths >= width
+        if self.named and n_expected and width - first < max(n_expected, 2):
+            # With one column, or only some of them, a row may well have a gap in each.
+            gaps = ~rows & (self.widths >= width)
+            if gaps.any():
+                said = f"{gaps.sum()} row(s) hold no value, and are read as rows of missing values"
+                warnings.warn(str(fault(self.path, self.lines[gaps][0], said)), stacklevel=2)
+            rows |= gaps
         ragged = rows & (self.widths < width) | filled[width:].any(axis=0)
         if ragged.any():
             line, count = self.lines[ragged][0], self.widths[ragged][0]

@@ -79,7 +79,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self._seen: dict[int, Seen] = {}
         self._day_first: dict[int, bool | None] = {}
         self._booleans: list[int] = []
-        self.n_rows_seen_ = len(table)
+        self.n_rows_seen_: int | None = len(table)
         if any(map(numbers_subjects, self._columns or ())):
             table = pd.DataFrame(table, columns=self._columns)
         if isinstance(table, pd.DataFrame):
@@ -217,16 +217,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         unnamed = dict(stored.get("unnamed", ()))
         self._seen = {at: Seen(dict(counts), unnamed.get(at, 0)) for at, counts in stored["counts"]}
         self._day_first, self._booleans = dict(stored["day_first"]), stored.get("booleans", [])
-        self._medians, self.n_rows_seen_ = np.array(stored["medians"], float), stored.get("rows", 0)
+        self._medians, self.n_rows_seen_ = np.array(stored["medians"], float), stored.get("rows")
         self.reading = Reading(**stored.get("reading", {}))
         has_values = [at for at, values in enumerate(self.categories_) if values is not None]
         require(self._seen.keys() >= set(has_values), "a column's categories have no counts")
+        counts = [n for seen in self._seen.values() for n in (seen.unnamed, *seen.counts.values())]
+        require(all(isinstance(count, int) for count in counts), "a count is no whole number")
         return self
 
     def check_nameless(self) -> None:
         """Refuse to be saved with a rare category, as one fitted under other rules may have."""
         for position, seen in self._seen.items():
-            if supported(seen.counts) != seen.counts:
+            if supported(seen.counts, self.n_rows_seen_) != seen.counts:
                 raise NotStorableError(
                     f"it names values of the column {self.column_names()[position]!r} that only a "
                     "few rows have, and so may name people; fit it anew"
@@ -289,11 +291,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             self._booleans.append(position)
         elif numbers_subjects(column.name) or not _is_numeric(column):
             counts = value_counts(column)
-            if warning := why_left_out(column.name, counts):
+            if warning := why_left_out(column.name, counts, len(column)):
                 warnings.warn(warning, stacklevel=2)
                 self.categories_[position], self._seen[position] = [], Seen({})
             elif not _is_numeric(column):
-                named = supported(counts)
+                named = supported(counts, len(column))
                 self.categories_[position] = commonest(column.name, named, self._most_categories)
                 self._seen[position] = Seen(named, sum(counts.values()) - sum(named.values()))
         return column

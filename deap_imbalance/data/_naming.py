@@ -1,5 +1,6 @@
 """Which columns and categories a model may use, so that what is shared names nobody."""
 
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -26,8 +27,10 @@ _PERSON = (
     "patient|subject|participant|person|customer|client|user|member|student|employee|respondent"
     "|borrower|applicant|donor"
 )
-_NUMBERED = re.compile(rf"(?:{_PERSON})[ _.-]?(?:id|no|nr|num|number|code|key)|pid|mrn|ssn", re.I)
-_NAMED = re.compile(rf"{_PERSON}|(?:(?:{_PERSON}|first|last|full|sur)[ _.-]?)name|e-?mail", re.I)
+_NUMBERED = re.compile(
+    rf"(?:{_PERSON})[ _.-]?(?:id|no|nr|num|number|code|key|ref)?|pid|mrn|ssn", re.I
+)
+_NAMED = re.compile(rf"(?:(?:{_PERSON}|first|last|full|sur|user)[ _.-]?)*name|id|e-?mail", re.I)
 # Subjects are many, with few rows each, and none has far more than the others.
 _FEWEST_SUBJECTS, _MOST_TIMES_THE_MEAN = 30, 10
 _ROWS_OF_A_NAME, _ROWS_OF_A_SERIAL_CODE = 5, 10
@@ -43,9 +46,9 @@ def encoding_rules(**changed: Any) -> Iterator[None]:
         RULES.reset(token)
 
 
-def supported(counts: Mapping[Any, int]) -> dict[Any, int]:
-    """Return the counts of the values that have enough rows: five, or a tenth of a tiny table."""
-    fewest = min(RULES.get().fewest_rows, sum(counts.values()) / 10)
+def supported(counts: Mapping[Any, int], n_rows: int | None = None) -> dict[Any, int]:
+    """Return the counts of the values that have enough rows: five, or a tenth of a tiny table's."""
+    fewest = min(RULES.get().fewest_rows, (n_rows or math.inf) / 10)
     return {value: count for value, count in counts.items() if count >= fewest}
 
 
@@ -54,7 +57,7 @@ def numbers_subjects(name: Any) -> bool:
     return RULES.get().finds_subjects and bool(_NUMBERED.fullmatch(str(name).strip()))
 
 
-def why_left_out(name: Any, counts: Mapping[Any, int]) -> str | None:
+def why_left_out(name: Any, counts: Mapping[Any, int], n_rows: int) -> str | None:
     """Return the warning for a column that no model should see, given how often each value is."""
     rows, opening = sum(counts.values()), f"column {name!r} is left out"
     spread = f"with {len(counts):,} different values in {rows:,} rows"
@@ -65,7 +68,7 @@ def why_left_out(name: Any, counts: Mapping[Any, int]) -> str | None:
             f"{opening}: {spread}, it looks like a subject's id; name it with `groups=`, or the "
             "scores may be optimistic, since one subject's rows are both trained and tested on"
         )
-    if counts and not supported(counts):
+    if counts and not supported(counts, n_rows):
         return f"{opening}: {spread}, none of them has enough rows to learn from"
     return None
 

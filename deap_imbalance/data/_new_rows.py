@@ -23,7 +23,7 @@ def aligned(
 ) -> pd.DataFrame:
     """Return the training columns, with NaN for a missing value and in any column not `needed`."""
     if any(isinstance(name, str) for name in X) or set(names) <= set(map(str, X)):
-        X = X.rename(columns=lambda name: respelled([name], names)[0])
+        X = X.set_axis([respelled([name], names)[0] for name in X], axis=1)
         wanted = [names[position] for position in sorted(needed)]
         if absent := [name for name in wanted if name not in X]:
             raise ValueError(f"X lacks the training data's {listed(absent)}")

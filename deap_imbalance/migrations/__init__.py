@@ -6,6 +6,7 @@ from ._folders import (
     kept_copies,
     objective_rows,
     recover_replaced_run,
+    refuse_users_model_file,
     upgraded_settings,
 )
-from ._refitting import as_finished, toolbox_for, warn_if_old
+from ._refitting import follow_results, toolbox_for, warn_if_old

@@ -1,6 +1,8 @@
 """What earlier run and study folders did not record, or kept in another place."""
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,17 @@ def recover_replaced_run(folder: Path) -> None:
         for path in aside.iterdir():
             path.replace(folder / path.name)
         aside.rmdir()
+
+
+def refuse_users_model_file(folder: Path) -> None:
+    """Refuse to write where a model.npz is the user's, since that release's runs had none."""
+    with suppress(FileNotFoundError, ValueError, KeyError):
+        if json.loads((folder / "run.json").read_bytes())["format"] > 2:
+            return
+        metrics = folder / "metrics.json"
+        is_ours = metrics.exists() and "model" in json.loads(metrics.read_bytes())
+        if (folder / "model.npz").exists() and not is_ours:
+            raise FileExistsError(f"the run would replace your {folder / 'model.npz'}; move it")
 
 
 def kept_copies(plan: dict[str, Any]) -> bool:

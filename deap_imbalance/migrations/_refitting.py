@@ -5,8 +5,7 @@ that refit belongs here too.
 """
 
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -51,13 +50,10 @@ def warn_if_old(checkpoint: Any) -> None:
         )
 
 
-@contextmanager
-def as_finished(summary: dict[str, Any], estimator: Any) -> Iterator[None]:
-    """Refit within this, to get the model that a run's metrics.json is about."""
+def follow_results(summary: dict[str, Any], estimator: Any) -> None:
+    """Have an estimator's refit give the model that a run's metrics.json is about."""
     if summary["method"] == "sampler" and "candidates" not in summary:
         estimator._contenders = partial(_front_without_pfc, estimator)
-    with nullcontext() if "model" in summary else encoding_rules(**_ENCODING):
-        yield
 
 
 def _front_without_pfc(search: Any, working: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..data import Schema
 from ..storage import require, require_array, storable
 from ._learners import class_probabilities, own_learner
-from ._saving import SavingMixin
+from ._saving import SavingMixin, plain_parameters, set_known_parameters
 
 _ROWS_AT_ONCE = 2**13
 
@@ -58,6 +58,18 @@ class TableClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
         self.schema_ = schema
         self.classes_ = schema.classes
         copy_input_attributes(schema.encoder, self)
+
+    def _to_data(self) -> dict[str, Any]:
+        """Return what a file holds of a `storable` subclass that predicts with its ``_inner``."""
+        model = FittedModel(self.schema_, self._inner)
+        return {"parameters": plain_parameters(self), "model": model}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = set_known_parameters(cls(), data["parameters"])
+        self._inner = data["model"].model
+        self._adopt(data["model"].schema)
+        return self
 
     def _columns_used(self) -> list[int]:
         """Return the positions of the only columns that a stored model asks for."""

@@ -50,6 +50,6 @@ def remove(path: Path) -> None:
 
 
 def _copy(source: Path, destination: Path) -> None:
-    is_private = source.name in (ROWS, MODEL) and not source.stat().st_mode & 0o077
+    is_private = source.name == ROWS or (source.name == MODEL and not source.stat().st_mode & 0o077)
     with replacing(destination, private=is_private) as temporary:
         shutil.copyfile(source, temporary)

@@ -14,7 +14,12 @@ import pandas as pd
 
 from .._replacing import replacing
 from ..data import write_csv
-from ..migrations import REPLACED_RUN, recover_replaced_run, upgraded_settings
+from ..migrations import (
+    REPLACED_RUN,
+    recover_replaced_run,
+    refuse_users_model_file,
+    upgraded_settings,
+)
 from ..tools import History
 from ._disk import FORMAT_VERSION, locked
 from ._files import (
@@ -36,6 +41,7 @@ from ._settings import Settings
 from ._state import read_history
 
 _LOCK, _IN_PROGRESS, _WHOLE = ".lock", "run-in-progress", ".whole-run"
+_SET_ASIDE = ".earlier-progress"
 
 
 class RunFolder:
@@ -72,6 +78,8 @@ class RunFolder:
         """Return what run.json holds."""
         if not (self.path / SETTINGS).is_file():
             why = f"it has no {SETTINGS}" if self.path.is_dir() else "there is no such folder"
+            if (self.root / REPLACED_RUN).exists():
+                why = "a killed overwrite moved it aside, and 'deap-imbalance resume' restores it"
             raise FileNotFoundError(f"{self.path} is not a run of 'deap-imbalance evolve': {why}")
         with self._reading(SETTINGS) as path:
             stored = upgraded_settings(json.loads(path.read_bytes()))
@@ -239,13 +247,18 @@ class RunFolder:
         with locked(self.root):
             recover_replaced_run(self.root)
             self._settle()
+            refuse_users_model_file(self.root)
             self._sweep()
+            remove(self.root / _SET_ASIDE)
             try:
                 yield
             finally:
+                remove(self.root / _SET_ASIDE)
                 self._is_replacing = False
 
     def _begin_replacement(self) -> None:
+        if self.replacement:  # Kept until it is clear that the new one can start.
+            self.replacement.rename(self.root / _SET_ASIDE)
         self._is_replacing = True
         remove(self.path)
         self.path.mkdir()
@@ -258,7 +271,10 @@ class RunFolder:
 
     def _undo(self, *, is_new: bool) -> None:
         if self._is_replacing:
-            return remove(self.path)
+            remove(self.path)
+            with suppress(FileNotFoundError):
+                (self.root / _SET_ASIDE).rename(self.path)
+            return
         for name in FILES:
             remove(self.root / name)
         if is_new:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from .._provenance import versions
 from .._replacing import replacing
@@ -78,7 +79,7 @@ class _Packer:
         content = {name: self.pack(each) for name, each in content_of(value).items()}
         self.parts.append({"kind": KINDS[type(value)], "content": content})
         self.held_rows.update(getattr(value, "held_rows", ()))
-        self.n_rows = min(self.n_rows, getattr(value, "n_rows_seen_", sys.maxsize))
+        self.n_rows = min(self.n_rows, getattr(value, "n_rows_seen_", None) or sys.maxsize)
         return {"part": len(self.parts) - 1}
 
 
@@ -98,7 +99,7 @@ def write_model(model: Any, path: str | os.PathLike[str]) -> int:
 
 def read_model(path: Path) -> Any:
     """Return the model in a file that `write_model` wrote."""
-    with path.open("rb") as file, _reading(path), np.load(file, allow_pickle=False) as arrays:
+    with path.open("rb") as file, _reading(path), NpzFile(file, allow_pickle=False) as arrays:
         header = json.loads(arrays["header"].tobytes())
         require(header["format"] == _FORMAT, "it has another format")
         if header["version"] > FORMAT_VERSION:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..register import METHODS, load_installed
+from ..register import LEARNERS, METHODS
 
 _Class = TypeVar("_Class", bound=type)
 
@@ -68,7 +68,7 @@ def class_of(kind: str) -> Any:
     if kind not in _CLASSES and (method := METHODS.lookup(kind.partition(" ")[0])):
         _ = method.code  # Importing the method makes its kinds known.
     if kind not in _CLASSES:
-        load_installed()
+        LEARNERS.lookup(kind)  # This imports the built-in learners, and then installed plug-ins.
     return _CLASSES.get(kind)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from .._replacing import replacing
 from ..models import SizedClassifier
 from ..runs import PAGE, RunFolder, Scores, read_history
+from ..storage import NotStorableError
 from ..tools import History
 from ._stored import stored_toolbox
 
@@ -36,6 +37,11 @@ def write_page(folder: RunFolder, out: Path, model: Any, command: str, said: lis
     """Write the page, with the warnings that are stored and those that have been `said` since."""
     from ..report import run_page
 
+    if schema := getattr(getattr(model, "model_", None), "schema", None):
+        try:
+            schema.encoder.check_nameless()
+        except NotStorableError as refusal:  # Only an earlier release's run can name them.
+            warnings.warn(f"mind whom you give this run's page: {refusal.reason}", stacklevel=2)
     warned = list(dict.fromkeys([*folder.warnings(), *said]))
     with warnings.catch_warnings(action="ignore"):  # They would repeat the fit's.
         page = run_page(folder, stored_toolbox(folder), model, command, warned)

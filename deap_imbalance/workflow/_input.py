@@ -135,7 +135,7 @@ def _without_identifiers(X: pd.DataFrame, X_test: pd.DataFrame) -> tuple[pd.Data
     X, X_test = X.copy(deep=False), X_test.copy(deep=False)
     for name, column in list(X.items()):
         may_name = column.dtype == "category" or data.numbers_subjects(name)
-        if may_name and (warning := data.why_left_out(name, data.value_counts(column))):
+        if may_name and (warning := data.why_left_out(name, data.value_counts(column), len(X))):
             warnings.warn(warning, stacklevel=1)
             X[name], X_test[name] = (pd.Categorical([None] * len(t)) for t in (X, X_test))
     return X, X_test

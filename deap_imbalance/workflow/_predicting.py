@@ -1,6 +1,5 @@
 """A stored model, with what it takes to read a file of new rows for it."""
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,9 +11,7 @@ from ..data import Reading, listed, read_keeping
 from ..runs import RunFolder
 from ._stored import model_file, model_in_file, refit
 
-_PREDICTIONS = b"predicted,"
-_HEADER_BYTES = 2**16
-_LAYOUT = "encoding", "delimiter", "decimal", "header", "skip"
+_LOOKED_AT = 200  # Bytes. One line of no more is no table and no model.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,29 +64,30 @@ class Predictor:
             raise ValueError(f"{path}: lacks the training data's {listed(absent)}")
         return X[like.columns], X[[]]
 
-    def is_input(self, out: Path, rows: Path) -> bool:
-        """Tell whether writing `out` would replace the model, the new rows or the training data."""
-        run = self.run or RunFolder(self.path.parent)
-        if (self.run or (run.path / "run.json").exists()) and run.owns(out):
-            return True
+    def check_out(self, out: Path, rows: Path) -> None:
+        """Refuse to write predictions over anything of value but earlier ones."""
         inputs = [self.path, rows]
         if self.run:
             recorded = self.run.settings().reading
             inputs += [Path(recorded[name]) for name in ("data", "test") if name in recorded]
-        if not out.is_file():
-            return False
-        return any(each.exists() and out.samefile(each) for each in inputs) or self._is_data(out)
+        runs = [RunFolder(each) for each in out.absolute().parents if (each / "run.json").exists()]
+        is_input = out.is_file() and any(each.exists() and out.samefile(each) for each in inputs)
+        if is_input or any(run.owns(out) for run in runs):
+            raise ValueError(f"`out=` would replace {out}, an input; choose another file")
+        if out.is_file() and _has_other_content(out):
+            raise ValueError(
+                f"`out=` would replace {out}, which holds no predictions and may be an input; "
+                "choose another file, or delete that one first"
+            )
 
-    def _is_data(self, path: Path) -> bool:
-        """Tell a table that the model could read, such as its training file, wherever it now is."""
-        with path.open("rb") as file:
-            if _PREDICTIONS in file.readline(_HEADER_BYTES):
-                return False
-        recorded = self.run.settings().reading if self.run else {}
-        layout = {name: recorded[name] for name in _LAYOUT if name in recorded}
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self.read(path, [], layout)
-        except ValueError:
+
+def _has_other_content(path: Path) -> bool:
+    """Tell a file that is neither a table of predictions nor as good as empty."""
+    with path.open("rb") as file:
+        if len(file.read(_LOOKED_AT).splitlines()) < 2 and not file.read(1):
             return False
+    try:
+        names = pd.read_csv(path, nrows=0).columns
+    except Exception:  # Whatever else it is.
         return True
+    return not ("predicted" in names and names.str.startswith("score_").any())

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from deap.base import Toolbox
 
-from ..migrations import as_finished, toolbox_for
+from ..migrations import follow_results, toolbox_for
 from ..register import METHODS, method_named
 from ..runs import MODEL, Checkpoint, RunFolder, Scores, Settings, read_history
 from ..storage import read_json_model, read_model
@@ -114,8 +114,8 @@ def refit(run: RunFolder) -> Any:
     model = estimator_of(settings)._restore(run, summary)
     if not hasattr(model, "model_"):
         rows, checkpoint = run.rows(), Checkpoint(run.path, read_only=True)
-        with as_finished(summary, model):
-            model.fit(*rows.training(), groups=rows.groups, checkpoint=checkpoint)
+        follow_results(summary, model)
+        model.fit(*rows.training(), groups=rows.groups, checkpoint=checkpoint)
         if len(rows.test_rows):
             _compare(then, Scores.of(model, rows.table(rows.test)), run)
     return follow_reading(model, settings)

@@ -157,6 +157,9 @@ def test_a_signal_while_extending_a_card_leaves_the_card(evolve, command, conten
     assert {name: (RUN / name).read_bytes() for name in before} == before
     assert "run-in-progress is unfinished" in command("predict run data.csv").err
     assert "delete run/run-in-progress" in command("resume run --evaluations 2", status=1).err
+    waiting = content(RUN)
+    command("evolve data.csv --out run --overwrite --set learner=nonsense", status=1)
+    assert content(RUN) == waiting
 
 
 @pytest.mark.parametrize("moved", [2, 99])
@@ -177,15 +180,25 @@ def test_predict_replaces_no_input_wherever_it_is(model, evolve, command, refuse
     table[:5].to_csv("new.csv", index=False)
     os.link("data.csv", "linked.csv")
     shutil.copy("data.csv", "moved.csv")
-    inputs = ["data.csv", "linked.csv", "moved.csv", "new.csv", "run/../data.csv"]
-    inputs += [model] if model == "elsewhere.npz" else ["run/model.npz", "run/rows.npz"]
+    table.rename(columns={"age": "fev1_predicted"}).to_csv("other.csv", encoding="utf-16-le")
+    inputs = [
+        "other.csv",
+        "elsewhere.npz",
+        "run/scores.csv",
+        "data.csv",
+        "linked.csv",
+        "moved.csv",
+        "new.csv",
+        "run/../data.csv",
+    ]
+    inputs += ["run/model.npz", "run/rows.npz"]
     for out in inputs:
         before = Path(out).read_bytes()
         assert "an input" in refused(f"predict {model} new.csv --out {out}")
         assert Path(out).read_bytes() == before
     keep = " ".join(f"--keep {name}" for name in table)
     for _ in range(2):  # Earlier predictions are replaced, even with every column in them.
-        command(f"predict {model} new.csv --out predictions.csv {keep}")
+        command(f"predict {model} new.csv --out predictions.csv.gz {keep}")
 
 
 def test_a_run_does_not_replace_its_own_data(evolve, refused):

@@ -58,7 +58,9 @@ def test_no_file_names_a_patient_and_only_the_private_rows_a_rare_doctor(method,
         ("who", [f"{chr(65 + n % 23)}{'x' * (n % 13)}" for n in range(900)], True),
         ("patient", [f"P{n % 20}" for n in range(900)], True),
         ("Customer ID", [n % 20 for n in range(900)], True),
-        ("customer", [n % 20 for n in range(900)], False),  # A count, perhaps.
+        ("patient", [n % 20 for n in range(900)], True),
+        ("Patient Full Name", [f"Mr {'x' * (n % 20)}" for n in range(900)], True),
+        ("customers", [n % 20 for n in range(900)], False),
         ("patient", ["in", "out"] * 450, False),
         ("shop", [f"s{n % 60}" for n in range(900)], False),
         ("job", ["teacher"] * 300 + [f"job {n}" for n in range(600)], False),
@@ -80,6 +82,15 @@ def test_a_category_needs_five_rows_unless_the_table_is_tiny():
 
     assert categories({"a": 100, "b": 5, "c": 4}) == ["a", "b"]
     assert categories({"a": 17, "b": 2, "c": 1}) == ["a", "b"]
+
+
+def test_neither_a_sparse_column_nor_a_few_test_rows_name_anyone():
+    X = pd.DataFrame({"referrer": ["Ann", "Bob", *[None] * 98], "town": ["a", "b"] * 50})
+    with pytest.warns(UserWarning, match="'referrer' is left out"):
+        encoder = TableEncoder().fit(X)
+    assert "Ann" not in json.dumps(encoder.to_dict())
+    with pytest.warns(UserWarning, match="count as missing; training had"):
+        encoder.transform(X[:2].assign(town=["Oslo", "Rome"]))
 
 
 def test_a_column_that_is_one_value_or_a_gap_counts_in_new_rows_too():
@@ -149,11 +160,12 @@ def test_a_runs_model_has_what_a_fit_has_and_a_refused_one_still_predicts(evolve
     assert command("predict run data.csv").out.count("\n") == 121
 
 
+@pytest.mark.filterwarnings("ignore:.*hold no value")
 @pytest.mark.parametrize("columns", [["ward"], ["dose"], ["ward", "dose"], ["ward", "state"]])
 @pytest.mark.parametrize("rows", [[0], [0, 1, 2, 3]])
 def test_a_file_of_some_columns_gives_a_row_for_each_of_its_own(columns, rows, table):
     used = [name for name in columns if name != "state"]
-    X = table[["dose", "age", "smokes", "ward"]]
+    X = table[["dose", "age", "smokes", "ward"] if len(rows) == 1 or columns[1:] else columns]
     new = table[columns].copy()
     new.iloc[[1, 3]] = np.nan
     new.iloc[rows].to_csv("new.csv", index=False)

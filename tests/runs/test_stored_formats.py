@@ -101,3 +101,28 @@ def test_a_kind_of_run_gets_its_figures_and_page(name, tmp_path, capsys):
     page = (run / "report.html").read_text(encoding="utf-8")
     assert "95% interval" in page
     assert "no longer" not in page + capsys.readouterr().err
+
+
+RARE = Path(__file__).with_name("format-2-rare-values")
+
+
+@pytest.mark.parametrize("name", ["sampler", "scorecard", "ensemble"])
+def test_an_old_run_that_names_rare_values_keeps_its_model_and_gets_no_file(name, tmp_path, capsys):
+    run = shutil.copytree(RARE / name, tmp_path / "run")
+    assert main(["resume", str(run), "--no-plots"]) == 0
+    out, err = capsys.readouterr()
+    assert "an earlier release began this run" in err and "may name people" in out
+    scores = [pd.read_csv(folder / "scores.csv") for folder in (run, RARE / name)]
+    pd.testing.assert_frame_equal(*scores, atol=1e-4)
+    assert not (run / "model.npz").exists()
+    assert (run / "rows.npz").stat().st_mode & 0o077 == 0
+
+
+def test_resuming_gives_an_old_run_a_model_file_but_never_replaces_the_users(tmp_path, capsys):
+    run = shutil.copytree(RARE.with_name("format-2") / "mogasamp", tmp_path / "run")
+    (run / "model.npz").write_text("mine")
+    assert main(["resume", str(run), "--no-plots"]) == 1
+    assert "would replace your" in capsys.readouterr().err
+    (run / "model.npz").unlink()
+    assert [main(["resume", str(run), "--no-plots"]) for _ in range(2)] == [0, 0]
+    assert load_model(run / "model.npz").classes_.tolist() == ["ill", "well"]

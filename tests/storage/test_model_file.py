@@ -21,9 +21,10 @@ from sklearn.svm import SVC
 import deap_imbalance as di
 from deap_imbalance import load_model, toolboxes
 from deap_imbalance.cli import main
+from deap_imbalance.learners import WeightedMLPClassifier
 from deap_imbalance.storage._kinds import KINDS
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(training rows|left out|not seen)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(training rows|left out|not seen|converged)")
 
 TINY = {"population_size": 4, "generations": 1, "random_state": 0}
 METHODS = {
@@ -35,6 +36,8 @@ METHODS = {
     "features": di.EvolvedFeatureSelector(max_evaluations=120, folds=2, random_state=0),
     "sampler": di.sampler_search(samplers=["SMOTE", "SMOTENC"], cv=2, average_best=0.5, **TINY),
     "vote": di.sampler_search(samplers=["RandomUnderSampler"], cv=2, refit="vote", **TINY),
+    "c45": di.C45Classifier(),
+    "network": WeightedMLPClassifier(max_iter=20, random_state=0),
     "toolbox": di.ToolboxClassifier(toolboxes.balanced_samples, **TINY),
 }
 LABELS = [np.array(["well", "ill"]), np.array([False, True]), np.array([7, -1, 3], np.int8)]
@@ -79,6 +82,8 @@ NEW = table(60, 99)[0]
 @cache
 def fitted(name, seed=0):
     (X, codes), labels = table(200, seed), LABELS[seed]
+    if name == "c45":  # It branches on rare categories too, and is then refused.
+        X["many"] = X["word"]
     return clone(METHODS[name]).fit(X, labels[np.minimum(codes, len(labels) - 1)])
 
 
@@ -144,6 +149,30 @@ def test_a_model_of_an_array_goes_by_position(name, tmp_path, capsys):
         model.predict(X).tolist(),
         "",
     )
+
+
+def test_columns_of_several_levels_are_found_again(tmp_path):
+    X, y = di.data.load("spect")
+    X.columns = pd.MultiIndex.from_product([["rest", "stress"], range(11)])
+    model = clone(METHODS["mogasamp"]).fit(X, y)
+    assert_agree(reloaded(model, tmp_path), model, X, X.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda card: card["columns"]["unnamed"][0].__setitem__(1, None),
+        lambda card: card["cards"][0]["rules"][0][0].update(value=[]),
+        lambda card: card["cards"][0]["rules"][0][0].update(column=99),
+        lambda card: card["cards"][0]["points"][0].append(1),
+        lambda card: card.pop("rarity"),
+    ],
+)
+def test_a_damaged_card_is_named(damage, tmp_path):
+    damage(stored := fitted("scorecard").to_dict())
+    (path := tmp_path / "scorecard.json").write_text(json.dumps(stored))
+    with pytest.raises(ValueError, match=r"scorecard\.json is damaged"):
+        load_model(path)
 
 
 def test_only_the_columns_in_use_are_asked_for(tmp_path):
@@ -214,6 +243,11 @@ def test_what_is_no_data_is_refused_with_the_reason_and_nothing_is_lost(
     assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
 
 
+def test_a_tree_that_knows_a_rare_category_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="names values of the column 'many' that only a few rows"):
+        di.C45Classifier().fit(*table(200, 0)).save(tmp_path / "model.npz")
+
+
 def test_an_unfitted_model_is_refused(tmp_path):
     with pytest.raises(NotFittedError):
         di.ScorecardClassifier().save(tmp_path / "model.npz")
@@ -243,7 +277,9 @@ def damages(array):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["mogasamp", "plain ddae", "ensemble", "features", "sampler"])
+@pytest.mark.parametrize(
+    "name", ["mogasamp", "plain ddae", "ensemble", "features", "sampler", "c45", "network"]
+)
 def test_an_array_of_another_shape_or_range_is_refused_or_harmless(name, tmp_path):
     fitted(name).save(path := tmp_path / "model.npz")
     # One array for each field of each kind of part.

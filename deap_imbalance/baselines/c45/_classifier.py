@@ -9,12 +9,14 @@ import pandas as pd
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from ...data import TableEncoder, encoding_rules, prepare
-from ...models import TableClassifier
+from ...models import TableClassifier, plain_parameters, set_known_parameters
+from ...storage import storable
 from ._growing import grow
 from ._pruning import collapse, prune
-from ._tree import TINY, Table, class_probabilities
+from ._tree import TINY, Table, Tree, class_probabilities
 
 
+@storable("c45")
 @dataclass(eq=False, repr=False, kw_only=True)
 class C45Classifier(TableClassifier):
     """A C4.5 decision tree, which grows the same trees as Weka's J48.
@@ -116,6 +118,18 @@ class C45Classifier(TableClassifier):
     def _probabilities(self, Z: np.ndarray) -> np.ndarray:
         return class_probabilities(self._tree, self._tree.counts.sum(axis=1), Z)
 
+    def _to_data(self) -> dict[str, Any]:
+        return {"parameters": plain_parameters(self), "schema": self.schema_, "tree": self._tree}
+
+    @classmethod
+    def _from_data(cls, data: dict[str, Any]) -> Self:
+        self = set_known_parameters(cls(), data["parameters"])
+        self._adopt(data["schema"])
+        self._tree = Tree(*data["tree"])
+        self._tree.check(self.schema_.encoder.categories_, len(self.classes_))
+        self.n_leaves_ = int((self._tree.n_children == 0).sum())
+        return self
+
     def _check_parameters(self) -> None:
         confidence, rows = self.confidence, self.min_samples_leaf
         if confidence is not None and not (isinstance(confidence, Real) and 0 < confidence <= 0.5):
@@ -126,6 +140,7 @@ class C45Classifier(TableClassifier):
             raise ValueError(f"min_samples_leaf must be a number of at least 1, not {rows!r}")
 
 
+@storable("c45 encoder")
 class _CategoryCoder(TableEncoder):
     """Keeps one column a feature: a category is its code, and a missing or unseen value is NaN."""
 

@@ -4,11 +4,12 @@ Tables come transposed, one row of ``columns`` a feature. A category is its code
 value is NaN, and ``n_categories`` is 0 for a numeric feature.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._compiled import compiled
+from ...storage import require, require_array, require_indices
 
 LEAF = -1
 MISSING = -1
@@ -37,6 +38,24 @@ class Tree(NamedTuple):
     def children(self, node: int) -> range:
         """Return the nodes directly under ``node``."""
         return range(self.first_child[node], self.first_child[node] + self.n_children[node])
+
+    def check(self, categories: list[list[Any] | None], n_classes: int) -> None:
+        """Refuse a stored tree that is not `compacted`, or whose tests do not suit the columns."""
+        size = len(self.feature)
+        for numbers in self.feature, self.first_child, self.n_children:
+            require_array(numbers, np.int64, size)
+        require_array(np.nan_to_num(self.threshold), float, size)
+        require_array(self.counts, float, size, n_classes)
+        (tests,) = np.nonzero(self.feature != LEAF)
+        require_indices(self.feature[tests], len(categories))
+        branches = np.zeros(size, np.int64)
+        for node in tests:
+            is_by_category = np.isnan(self.threshold[node])
+            branches[node] = len(categories[self.feature[node]] or ()) if is_by_category else 2
+        is_whole = branches[tests].all() and branches.sum() == size - 1
+        require(is_whole and (branches == self.n_children).all(), "a test lacks a branch")
+        in_order = (self.first_child == 1 + branches.cumsum() - branches).all()
+        require(in_order and (self.first_child[tests] > tests).all(), "its nodes are out of order")
 
     def make_leaf(self, node: int) -> None:
         """Cut off everything under ``node``."""

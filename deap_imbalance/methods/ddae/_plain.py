@@ -9,7 +9,7 @@ from sklearn.utils import Tags, check_random_state
 
 from ..._checks import check_count, check_positive, check_rate
 from ...data import TrainingSet, prepare
-from ...models import FittedModel, TableClassifier, plain_parameters, set_known_parameters
+from ...models import TableClassifier
 from ...storage import storable
 from ._adaptive_weights import Gains, cost_gains, heavy_weight, overall_weights
 from ._model import BlockFitter, BlockSettings, BlockVote, chunks_of
@@ -115,7 +115,7 @@ class DDAEClassifier(TableClassifier):
         self.n_blocks_ = len(blocks)
         self.weights_ = settings.weights([block.confusion for block in blocks])
         n_rows = len(positives) + sum(map(len, chunks))
-        self._vote = BlockVote(blocks, [1] * len(blocks), self.weights_, positive, n_rows)
+        self._inner = BlockVote(blocks, [1] * len(blocks), self.weights_, positive, n_rows)
         self._adopt(training.schema)
         return self
 
@@ -124,22 +124,15 @@ class DDAEClassifier(TableClassifier):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _to_data(self) -> dict[str, Any]:
-        return {
-            "parameters": plain_parameters(self),
-            "model": FittedModel(self.schema_, self._vote),
-        }
-
     @classmethod
     def _from_data(cls, data: dict[str, Any]) -> Self:
-        self = set_known_parameters(cls(), data["parameters"])
-        self._vote = data["model"].model
-        self.n_blocks_, self.weights_ = len(self._vote.blocks), tuple(self._vote.weights)
-        self._adopt(data["model"].schema)
+        self = super()._from_data(data)
+        negative, positive = self._inner.weights
+        self.n_blocks_, self.weights_ = len(self._inner.blocks), (negative, positive)
         return self
 
     def _probabilities(self, Z: np.ndarray) -> np.ndarray:
-        return self._vote.predict_proba(Z)
+        return self._inner.predict_proba(Z)
 
 
 def settings_for(ddae: DDAEClassifier, training: TrainingSet) -> BlockSettings:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from itertools import groupby
+from itertools import chain, groupby
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...models import CalibratedModel, Calibration, FittedModel, least_evidence
 from ...storage import require, require_array, require_indices, storable
 
 _SQL_NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
-_ARRAYS = ("points", "sigmoids", "class_weights")
+_ARRAYS = {"points": None, "sigmoids": float, "class_weights": float}  # JSON may write 1.0 as 1.
 _OPERATORS = {">=": operator.ge, "<": operator.lt, "is": operator.eq, "is not": operator.ne}
 # The table of risks starts a new line at each of these, and at the threshold.
 _RISK_BANDS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
@@ -98,8 +99,9 @@ class Card(CalibratedModel):
         super().check(n_features, n_classes)
         require_indices(self.columns, n_features)
         require_array(self.points, np.int64, len(self.targets), len(self.rules))
-        operators = {condition.operator for rule in self.rules for condition in rule}
-        require(operators <= _OPERATORS.keys(), "a condition has an unknown operator")
+        for condition in chain.from_iterable(self.rules):
+            require(condition.operator in _OPERATORS, "a condition has an unknown operator")
+            require(isinstance(condition.value, str | Real | None), "a condition has no one value")
 
     def totals(self, columns: pd.DataFrame) -> np.ndarray:
         """Return rows x targets, for columns as `TableEncoder.read` gives them."""
@@ -126,7 +128,7 @@ class Card(CalibratedModel):
     def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """Return the card that gave `to_dict`."""
         rules = [[Condition(**each) for each in rule] for rule in stored["rules"]]
-        arrays = {name: np.array(stored[name]) for name in _ARRAYS}
+        arrays = {name: np.array(stored[name], dtype) for name, dtype in _ARRAYS.items()}
         evidence = {name: np.array(values) for name, values in stored["evidence"].items()}
         return cls(rules, stored["targets"], **arrays, evidence=evidence)
 

@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_validate
 
 from ..._provenance import one_line
 from ...base import Evaluation, adopt
-from ...data import Schema, Split, TableEncoder, take
+from ...data import RULES, Schema, Split, TableEncoder, encoding_rules, take
 from ...models import HeldOutEvaluator
 from ...spaces import Space
 from ...tools import Objective, Objectives, RandomStates, evaluation_of
@@ -47,6 +47,8 @@ class Candidates:
     scoring: Any
     params: dict[str, Any]
     seed: int
+    # Those under which the table was first encoded hold for its folds too, on any worker.
+    rules: dict[str, Any] = field(default_factory=lambda: RULES.get()._asdict())
     _tables: dict[Any, list[Any]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -102,7 +104,7 @@ class Candidates:
         """Return a genome's model, fitted on every row."""
         params = pipelines.fit_params(model := self.build(genome), self.params)
         params = pipelines.routed(model, "fit", params) if pipelines.is_routing() else params
-        with self._own_draws(genome, model):
+        with self._own_draws(genome, model), encoding_rules(**self.rules):
             return model.fit(self.X.copy(), self.schema.classes[self.y], **params)
 
     def _seed(self, genome: Sequence[float]) -> int:
@@ -147,7 +149,7 @@ class Candidates:
 
     def cross_validate(self, genome: Sequence[float]) -> Evaluation:
         """Return a genome's mean scores and out-of-fold failures, or raise what it raises."""
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), encoding_rules(**self.rules):
             # A category that lies within one fold says nothing about the user's new rows.
             warnings.filterwarnings("ignore", "column .* not seen in training")
             model, tables = self._encoded(genome)
