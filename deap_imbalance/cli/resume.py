@@ -39,15 +39,13 @@ def add_parser(subparsers: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     """Carry the run out from its last checkpoint."""
-    from ..migrations import warn_if_old
-    from ..runs import Checkpoint, RunFolder
+    from ..runs import RunFolder
     from ._running import finish
 
     folder = RunFolder(args.folder)
     with folder.continuing() as settings:
         method, rows = METHODS.find(settings.method), folder.rows()
         method.build(**settings.parameters)._check_settings()  # Before anything is changed.
-        warn_if_old(Checkpoint(folder.path))
         if versions := settings.changed_versions():
             warnings.warn(
                 f"the run began with {versions}, so it may not end as it would have then",

@@ -27,9 +27,8 @@ _PERSON = (
     "patient|subject|participant|person|customer|client|user|member|student|employee|respondent"
     "|borrower|applicant|donor"
 )
-_NUMBERED = re.compile(
-    rf"(?:{_PERSON})[ _.-]?(?:id|no|nr|num|number|code|key|ref)?|pid|mrn|ssn", re.I
-)
+_NUMBER = "id|no|nr|num|number|code|key|ref"
+_NUMBERED = re.compile(rf"(?:{_PERSON})[ _.-]?(?:{_NUMBER})?|pid|mrn|ssn", re.I)
 _NAMED = re.compile(rf"(?:(?:{_PERSON}|first|last|full|sur|user)[ _.-]?)*name|id|e-?mail", re.I)
 # Subjects are many, with few rows each, and none has far more than the others.
 _FEWEST_SUBJECTS, _MOST_TIMES_THE_MEAN = 30, 10
@@ -90,5 +89,5 @@ def _are_subjects(name: Any, counts: Mapping[Any, int]) -> bool:
 
 
 def _are_serial(values: Collection[Any]) -> bool:
-    """Tell values such as ``P001`` and ``P002``, which differ only in their digits."""
-    return len({re.sub("[0-9]+", "0", str(value)) for value in values}) == 1
+    """Tell values such as ``P001`` and ``P002``, which are equally long and differ in digits."""
+    return len({re.sub("[0-9]", "0", str(value)) for value in values}) == 1

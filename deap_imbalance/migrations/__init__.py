@@ -9,4 +9,4 @@ from ._folders import (
     refuse_users_model_file,
     upgraded_settings,
 )
-from ._refitting import follow_results, toolbox_for, warn_if_old
+from ._refitting import follow_results, toolbox_for

@@ -29,6 +29,12 @@ def toolbox_for(checkpoint: Any, estimator: Any, make: Callable[[], Toolbox]) ->
     header = None if checkpoint is None else checkpoint.header()
     if header is None or header["format"] > _LAST_OLD_FORMAT:
         return make()
+    if not checkpoint.read_only:
+        warnings.warn(
+            "an earlier release began this run: it goes on with today's behaviour, so it may not "
+            "end as it would have then, but keeps the columns and categories that it began with",
+            stacklevel=4,
+        )
     if header["format"] == 1:
         own = {name: v for name, v in _PARAMETERS_OF_FORMAT_1.items() if hasattr(estimator, name)}
         estimator.set_params(**own)
@@ -38,16 +44,6 @@ def toolbox_for(checkpoint: Any, estimator: Any, make: Callable[[], Toolbox]) ->
         # Their digests could change with the libraries, and a run builds both from its run.json.
         del toolbox.inputs["estimator"], toolbox.inputs["space"]
     return toolbox
-
-
-def warn_if_old(checkpoint: Any) -> None:
-    """Say what becomes of an earlier release's run that is resumed."""
-    if (header := checkpoint.header()) and header["format"] <= _LAST_OLD_FORMAT:
-        warnings.warn(
-            "an earlier release began this run: it goes on with today's behaviour, so it may not "
-            "end as it would have then, but keeps the columns and categories that it began with",
-            stacklevel=2,
-        )
 
 
 def follow_results(summary: dict[str, Any], estimator: Any) -> None:

@@ -98,7 +98,8 @@ def stored_toolbox(run: RunFolder) -> Toolbox:
     """Return the toolbox that a run's stored genomes belong to."""
     estimator, rows = estimator_of(run.settings()), run.rows()
     make = partial(estimator._toolbox, *rows.training(), rows.groups, estimator.random_state)
-    return as_variant(estimator.variant)(toolbox_for(Checkpoint(run.path), estimator, make))
+    toolbox = toolbox_for(Checkpoint(run.path, read_only=True), estimator, make)
+    return as_variant(estimator.variant)(toolbox)
 
 
 def follow_reading(model: Any, settings: Settings) -> Any:

@@ -115,6 +115,7 @@ _loop._evaluate = evaluate
 
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", ["--jobs 2", "--scoop 2"])
+@pytest.mark.thorough
 def test_a_killed_run_resumes_on_another_backend(going, check_resumes, refused, backend):
     process, _ = going()
     process.kill()

@@ -57,6 +57,7 @@ def killed(monkeypatch, command):
         ("--method scorecard --evaluations 60", f"evolve data.csv --out run --overwrite {SMALL}"),
     ],
 )
+@pytest.mark.thorough
 def test_a_kill_at_any_step_leaves_the_old_run_or_the_new(first, second, table, command, killed):
     def result(folder):
         return command(f"predict {folder} data.csv").out, RunFolder(folder).results()[0]

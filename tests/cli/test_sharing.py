@@ -54,7 +54,7 @@ def test_no_file_names_a_patient_and_only_the_private_rows_a_rare_doctor(method,
 @pytest.mark.parametrize(
     ("name", "values", "is_left_out"),
     [
-        ("who", [f"P{n % 150}" for n in range(900)], True),
+        ("who", [f"P{n % 150:03}" for n in range(900)], True),
         ("who", [f"{chr(65 + n % 23)}{'x' * (n % 13)}" for n in range(900)], True),
         ("patient", [f"P{n % 20}" for n in range(900)], True),
         ("Customer ID", [n % 20 for n in range(900)], True),
@@ -62,7 +62,8 @@ def test_no_file_names_a_patient_and_only_the_private_rows_a_rare_doctor(method,
         ("Patient Full Name", [f"Mr {'x' * (n % 20)}" for n in range(900)], True),
         ("customers", [n % 20 for n in range(900)], False),
         ("patient", ["in", "out"] * 450, False),
-        ("shop", [f"s{n % 60}" for n in range(900)], False),
+        ("shop", [f"s{n % 150}" for n in range(900)], False),
+        ("shop", [f"S{n % 60:02}" for n in range(900)], False),
         ("job", ["teacher"] * 300 + [f"job {n}" for n in range(600)], False),
     ],
 )

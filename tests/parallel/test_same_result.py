@@ -49,6 +49,7 @@ def serial():
     return {name: outcome(method()) for name, method in METHODS.items()}
 
 
+@pytest.mark.thorough
 def test_pools_give_the_serial_result_even_when_a_worker_dies(serial, Pool, monkeypatch):
     monkeypatch.setattr(_sharing, "_ROWS_WORTH_A_TASK", 20)  # As for a long table.
     with Pool(3 if Pool is ScoopPool else 2) as pool:

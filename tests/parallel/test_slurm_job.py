@@ -14,6 +14,7 @@ SCRIPT = Path(__file__).parents[2] / "problems" / "cluster" / "slurm_job.sh"
 ARGUMENTS = ["spect", "--generations", "150", "--population", "8", "--set", "target=None"]
 
 
+@pytest.mark.thorough
 def test_a_requeued_job_ends_as_an_unbroken_serial_run(tmp_path):
     scontrol = tmp_path / "scontrol"
     scontrol.write_text('#!/bin/sh\necho "$@" >> scontrol.log\n')

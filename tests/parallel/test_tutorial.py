@@ -21,6 +21,7 @@ SVMTrainer.outputs = counted
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_tutorial_gives_the_serial_result_on_two_workers(run_script, tmp_path):
     serial = run_script(SCRIPT)
     figure = (tmp_path / "fronts.png").read_bytes()

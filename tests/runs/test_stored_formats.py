@@ -80,6 +80,7 @@ def test_each_kind_of_run_loads_as_the_model_of_the_release(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", KIND_RUNS)
+@pytest.mark.thorough
 def test_each_kind_of_run_resumes_as_the_release_did(name, tmp_path, capsys):
     run = shutil.copytree(KINDS / name, tmp_path / "run")
     history = read_history(run)
@@ -94,6 +95,7 @@ def test_each_kind_of_run_resumes_as_the_release_did(name, tmp_path, capsys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["three-classes/scorecard", "cv/features"])
+@pytest.mark.thorough
 def test_a_kind_of_run_gets_its_figures_and_page(name, tmp_path, capsys):
     run = shutil.copytree(KINDS / name, tmp_path / "run")
     assert main(["plot", str(run)]) == 0

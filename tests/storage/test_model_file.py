@@ -280,6 +280,7 @@ def damages(array):
 @pytest.mark.parametrize(
     "name", ["mogasamp", "plain ddae", "ensemble", "features", "sampler", "c45", "network"]
 )
+@pytest.mark.thorough
 def test_an_array_of_another_shape_or_range_is_refused_or_harmless(name, tmp_path):
     fitted(name).save(path := tmp_path / "model.npz")
     # One array for each field of each kind of part.

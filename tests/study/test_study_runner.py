@@ -312,6 +312,7 @@ def test_a_study_killed_halfway_resumes_to_the_same_table(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_every_backend_gives_the_same_table():
     methods = {"tree": make_pipeline(SMOTE(), ExtraTreeClassifier()), "bad": SVC(C=-1)}
     serial = scores(run(methods))
