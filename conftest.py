@@ -13,5 +13,7 @@ def with_only_the_built_in_names() -> Iterator[None]:
     yield
     for table in register.TABLES.values():
         table.lent = {}
-        for name in table.own():
+        # The examples in docstrings register under the name of their own module.
+        examples = [n for n in table if table.origins.get(n, "").startswith(register.__name__)]
+        for name in [*table.own(), *examples]:
             del table[name]

@@ -22,29 +22,33 @@ class Predictor:
     run: RunFolder | None
     model: Any
     like: pd.DataFrame  # A table with the training columns' names and types.
-    needed: list[int]  # The positions of those that the model uses.
     reading: Reading
 
     @classmethod
     def open(cls, path: Path) -> Self:
         """Open a model file, a scorecard's JSON or a run's folder."""
         if not path.exists():
-            raise FileNotFoundError(f"{path} is no model file or run: there is no such folder")
-        run: RunFolder | None = None
-        file: Path | None = path
-        if path.is_dir():
-            run = RunFolder(path)
-            settings, file = run.settings(), model_file(run)
-        model = refit(run) if run and not file else model_in_file(file or path)
-        fitted = getattr(model, "model_", model)
-        if run and not file:
-            rows = run.rows()
-            like, reading = rows.table(rows.train), settings.for_new_rows()
-        else:
-            like, reading = fitted.schema_.encoder.like(), fitted.schema_.encoder.reading
-        is_ours = hasattr(fitted, "_columns_used")
-        needed = fitted._columns_used() if is_ours else list(range(like.shape[1]))
-        return cls(path, run, model, like, needed, reading)
+            raise FileNotFoundError(f"{path} is no model file or run: there is no such path")
+        if not path.is_dir():
+            return cls._of_file(path, None)
+        run = RunFolder(path)
+        reading = run.settings().for_new_rows()
+        if file := model_file(run):
+            return cls._of_file(file, run)
+        rows = run.rows()
+        return cls(path, run, refit(run), rows.table(rows.train), reading)
+
+    @classmethod
+    def _of_file(cls, path: Path, run: RunFolder | None) -> Self:
+        model = model_in_file(path)
+        encoder = getattr(model, "model_", model).schema_.encoder
+        return cls(path, run, model, encoder.like(), encoder.reading)
+
+    @property
+    def needed(self) -> Any:
+        """The positions of the columns that the model uses; all, if it is the user's own."""
+        fitted = getattr(self.model, "model_", self.model)
+        return fitted._columns_used() if hasattr(fitted, "_columns_used") else slice(None)
 
     def read(
         self, path: Path, keep: list[str], given: dict[str, Any]

@@ -83,6 +83,7 @@ def check_resumes(evolve, command):
     ("backend", "stop"),
     [("", signal.SIGINT), ("--jobs 2", signal.SIGINT), ("--scoop 2", signal.SIGTERM)],
 )
+@pytest.mark.thorough
 def test_a_signal_saves_the_run_and_leaves_no_orphan(going, check_resumes, backend, stop):
     process, workers = going(backend)
     assert len(workers) >= 2 if backend else not workers
@@ -134,6 +135,7 @@ def test_a_run_killed_before_its_first_checkpoint_resumes(start, check_resumes):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_a_run_that_loses_its_broker_stops_and_resumes(going, check_resumes):
     process, workers = going("--scoop 1")
     (broker,) = [each for each in workers if each.cmdline()[-1].endswith(":broker")]

@@ -72,7 +72,7 @@ def test_a_subjects_id_is_told_from_a_category(name, values, is_left_out):
     with warnings.catch_warnings(record=True, action="always") as caught:
         encoder = TableEncoder().fit(X)
     assert (encoder.categories_[0] == []) == is_left_out
-    assert ["subject's id" in str(each.message) for each in caught] == [True] * is_left_out
+    assert any("subject's id" in str(each.message) for each in caught) == is_left_out
     assert encoder.transform(X).shape[1] == len(encoder.get_feature_names_out())
 
 

@@ -91,6 +91,7 @@ def test_n_jobs_works_inside_a_parallel_grid_search():
     assert scores(2) == scores(None)
 
 
+@pytest.mark.thorough
 def test_a_script_under_stock_scoop_gives_the_serial_result_on_several_processes(run_script):
     done = run_script(
         """

@@ -179,6 +179,7 @@ def pool(request):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_workers_need_no_copy_of_the_files(pool, formulas, write):
     write("names.py", NAMES), write("helpers.py", HELPERS)
     register.load("formulas.py"), register.load("names")
@@ -195,6 +196,7 @@ def test_workers_need_no_copy_of_the_files(pool, formulas, write):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_classes_of_creator_reach_workers(pool, formulas):
     register.load("formulas.py")
     Path("formulas.py").unlink()

@@ -59,6 +59,7 @@ def test_a_study_of_format_2_opens_with_the_tables_of_the_release(name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["variants-ensemble", "variants-scorecard"])
+@pytest.mark.thorough
 def test_cells_that_lacked_their_toolboxs_defaults_run_again_and_say_so(name, tmp_path, capsys):
     _, ran = run_again(name, FORMAT_2 / f"{name}.toml", tmp_path)
     assert len(ran) == 4
@@ -78,6 +79,7 @@ def test_a_study_of_format_2_runs_no_cell_again(name, tmp_path):
     ("name", "key", "rival", "cells"),
     [("methods", "methods", "svm", 4), ("variants-mogasamp", "variants", "nsga3", 2)],
 )
+@pytest.mark.thorough
 def test_a_rival_added_to_a_study_of_format_2_runs_alone(name, key, rival, cells, tmp_path):
     file, text = tmp_path / "study.toml", (FORMAT_2 / f"{name}.toml").read_text()
     file.write_text(text.replace(f"{key} = [", f'{key} = ["{rival}",'))

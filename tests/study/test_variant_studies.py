@@ -147,6 +147,7 @@ def write(folder, **changes):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_command_on_two_workers_gives_what_the_function_gives(tmp_path, capsys):
     out = tmp_path / "out"
     assert main(["study", write(tmp_path), "--out", str(out), "--jobs", "2", "--quiet"]) == 0
