@@ -28,9 +28,8 @@ from threadpoolctl import threadpool_limits
 
 from deap_imbalance import EvolvedFeatureSelector, evolve, study, toolboxes, variants
 from deap_imbalance.methods.features._ridge import ranks
+from problems._common import fit_seconds, print_table, read_tasks
 from problems.benchmarks.tasks import wide
-
-from .._common import fit_seconds, print_table, read_tasks
 
 SIZES = (3, 6, 12)
 BUDGET = EvolvedFeatureSelector().max_evaluations

@@ -13,8 +13,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 
 from deap_imbalance import ScorecardClassifier, data
-
-from .._common import print_table
+from problems._common import print_table
 
 TABLE, SIZES, SHOWN = "yeast-mit", range(1, 21), 7
 SEARCHES = {"evolution": (None, "#0072B2"), "random search": ("random_search", "#888888")}
