@@ -285,16 +285,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def _learn(self, position: int, column: pd.Series) -> pd.Series:
         """Note a column's type and categories, and return it with that type."""
         column, day_first = (column, None) if _is_numeric(column) else typed(column)
+        is_numeric = _is_numeric(column)
         if column.dtype.kind == "M":
             self._day_first[position] = day_first
         elif column.dtype.kind == "b":
             self._booleans.append(position)
-        elif numbers_subjects(column.name) or not _is_numeric(column):
+        elif numbers_subjects(column.name) or not is_numeric:
             counts = value_counts(column)
             if warning := why_left_out(column.name, counts, len(column)):
                 warnings.warn(warning, stacklevel=2)
                 self.categories_[position], self._seen[position] = [], Seen({})
-            elif not _is_numeric(column):
+            elif not is_numeric:
                 named = supported(counts, len(column))
                 self.categories_[position] = commonest(column.name, named, self._most_categories)
                 self._seen[position] = Seen(named, sum(counts.values()) - sum(named.values()))

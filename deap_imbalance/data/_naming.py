@@ -29,7 +29,7 @@ _PERSON = (
 )
 _NUMBER = "id|no|nr|num|number|code|key|ref"
 _NUMBERED = re.compile(rf"(?:{_PERSON})[ _.-]?(?:{_NUMBER})?|pid|mrn|ssn", re.I)
-_NAMED = re.compile(rf"(?:(?:{_PERSON}|first|last|full|sur|user)[ _.-]?)*name|id|e-?mail", re.I)
+_NAMED = re.compile(rf"(?:(?:{_PERSON}|first|last|full|sur)[ _.-]?)*name|id|e-?mail", re.I)
 # Subjects are many, with few rows each, and none has far more than the others.
 _FEWEST_SUBJECTS, _MOST_TIMES_THE_MEAN = 30, 10
 _ROWS_OF_A_NAME, _ROWS_OF_A_SERIAL_CODE = 5, 10

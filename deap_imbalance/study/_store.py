@@ -21,6 +21,11 @@ Outcomes = dict[str, dict[str, Any]]
 
 def read(folder: Path) -> tuple[dict[str, Any], Outcomes]:
     """Return the last run's plan, and each cell's latest outcome by its key."""
+    plan = _plan(folder)
+    return plan, _outcomes(folder, plan.get("log_bytes", -1))
+
+
+def _plan(folder: Path) -> dict[str, Any]:
     if not (folder / _PLAN).exists():
         raise FileNotFoundError(f"{folder} holds no study: it has no {_PLAN}")
     try:
@@ -34,7 +39,7 @@ def read(folder: Path) -> tuple[dict[str, Any], Outcomes]:
             f"{folder} is in format {plan['version']}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade deap-imbalance"
         )
-    return plan, _outcomes(folder, plan.get("log_bytes", -1))
+    return plan
 
 
 def _outcomes(folder: Path, size: int = -1) -> Outcomes:
@@ -53,7 +58,7 @@ def keeps_copies(folder: str | os.PathLike[str] | None) -> bool:
     """Tell whether a folder holds a study whose splits ignore copies, as they then always will."""
     if folder is None or not Path(folder, _PLAN).exists():
         return False
-    return kept_copies(read(Path(folder))[0])
+    return kept_copies(_plan(Path(folder)))
 
 
 @contextmanager
@@ -62,7 +67,7 @@ def holding(folder: Path) -> Iterator[Outcomes]:
     with locked(folder):
         taken = [name for name in _WRITTEN if (folder / name).exists()]
         if (folder / _PLAN).exists():
-            read(folder)  # Or refuse.
+            _plan(folder)  # Or refuse.
         elif taken:
             raise FileExistsError(
                 f"{folder} holds no study, and its {taken[0]} would be overwritten; "

@@ -37,5 +37,6 @@ def endings(cells: Iterable[Cell], done: Collection[str]) -> dict[str, str]:
 
 @cache
 def _today() -> str:
-    libraries = [versions().get(name) for name in _LEARNING]
+    installed = versions()
+    libraries = [installed.get(name) for name in _LEARNING]
     return _MARK + fingerprint([package_digest("deap_imbalance"), libraries])[:8]
